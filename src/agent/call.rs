@@ -1,0 +1,110 @@
+//! What an agent is asked, and what it is given to work with.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use tokio_util::sync::CancellationToken;
+
+use crate::process::Processes;
+use crate::types::{PlanUsage, Role, Usd};
+
+/// One request to an agent.
+#[derive(Clone, Debug)]
+pub struct Call {
+    /// The job that it is for.
+    pub role: Role,
+    /// What to do.
+    pub brief: Brief,
+    /// What the agent may touch.
+    pub access: Access,
+    /// The name of the file or directory that the call makes in its staging folder, if any.
+    pub output: Option<String>,
+    /// `INFINITE_*` variables that describe the call to a command agent.
+    pub variables: Vec<(&'static str, String)>,
+    /// Differs from call to call, and repeats with the run's seed. For agents that sample.
+    pub seed: u64,
+}
+
+/// A prompt in two parts, so that providers' prompt caches hit.
+#[derive(Clone, Debug)]
+pub struct Brief {
+    /// Comes first, and is byte-identical for every call of this role in a run.
+    pub shared: Arc<str>,
+    /// This call's own part. It begins with fixed text, never with a user's or a model's.
+    pub own: String,
+}
+
+/// What an agent may touch.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Access {
+    /// No tools: the reply is the work.
+    Reply,
+    /// It may read the project and write its staging folder.
+    Staging,
+}
+
+/// The surroundings of one call.
+#[derive(Clone, Copy)]
+pub struct Io<'a> {
+    /// Starts every process.
+    pub processes: &'a Processes,
+    /// An absolute path to a folder of this call's own.
+    pub staging: &'a Path,
+    /// An absolute path outside `staging`, where the agent may report what it used.
+    pub usage_file: &'a Path,
+    /// The most that this call should spend, for agents that can cap themselves.
+    pub allowance: Option<Usd>,
+    /// Cancelled when the call must end.
+    pub interrupt: &'a CancellationToken,
+    /// Takes news of the call as it runs.
+    pub report: &'a (dyn Fn(Progress) + Sync),
+}
+
+/// News from an agent at work.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Progress {
+    /// What it is doing, in a few words, such as `writing card_7.html`.
+    Doing(String),
+    /// How full its context is.
+    Context {
+        /// Tokens in use.
+        tokens: u64,
+        /// Tokens that fit, where known.
+        window: Option<u64>,
+    },
+    /// How much of the subscription is used.
+    Plan(PlanUsage),
+    /// A download that the agent needs before it can start.
+    Download {
+        /// What is being fetched.
+        what: String,
+        /// Bytes so far.
+        done: u64,
+        /// Bytes in all.
+        total: u64,
+    },
+    /// Something that the user should know, such as a fall-back to another model.
+    Notice(String),
+}
+
+impl Call {
+    /// Where the output goes, for a call that runs in `staging`.
+    pub fn output_in(&self, staging: &Path) -> Option<PathBuf> {
+        self.output.as_ref().map(|name| staging.join(name))
+    }
+
+    /// The call's own part of the brief. Only the place where it runs knows the path to write.
+    pub fn prompt(&self, staging: &Path) -> String {
+        match (self.access, self.output_in(staging)) {
+            (Access::Staging, Some(path)) => {
+                format!("{}\nWrite to: {}\n", self.brief.own, path.display())
+            }
+            _ => self.brief.own.clone(),
+        }
+    }
+
+    /// The whole brief, for an agent that takes it in one piece.
+    pub fn whole_prompt(&self, staging: &Path) -> String {
+        format!("{}\n{}", self.brief.shared, self.prompt(staging))
+    }
+}

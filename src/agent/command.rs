@@ -1,0 +1,136 @@
+//! Any shell command as an agent: the brief on stdin, the details in `INFINITE_*` variables.
+
+use std::fs::File;
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+use futures::FutureExt;
+use futures::future::BoxFuture;
+use serde::Deserialize;
+
+use super::{Access, Agent, Call, Io, Payer, Profile, Progress, Unready};
+use crate::process::{Command, Processes, Status, Tail};
+use crate::types::{Attempt, Ending, Usage, Usd};
+
+/// `EX_TEMPFAIL`, by which a command says that it is rate limited.
+const RATE_LIMITED: i32 = 75;
+/// The shell's codes for a program that cannot be run, or is not there.
+const NOT_RUNNABLE: [i32; 2] = [126, 127];
+const MAX_REPLY_BYTES: usize = 16 << 20;
+const MAX_REPORT_BYTES: u64 = 1 << 20;
+
+/// An agent that the user supplies as a shell command.
+pub struct CommandAgent {
+    script: String,
+    directory: PathBuf,
+}
+
+/// What a command may write to `INFINITE_USAGE`.
+#[derive(Deserialize)]
+struct Report {
+    cost_usd: Option<Usd>,
+    input_tokens: Option<u64>,
+    output_tokens: Option<u64>,
+    cache_read_input_tokens: Option<u64>,
+    cache_creation_input_tokens: Option<u64>,
+}
+
+impl CommandAgent {
+    /// An agent that runs `script` in `directory`.
+    pub fn new(script: String, directory: PathBuf) -> Self {
+        Self { script, directory }
+    }
+
+    async fn run(&self, call: &Call, io: Io<'_>) -> Attempt {
+        let mut command = Command::shell(&self.script)
+            .current_dir(&self.directory)
+            .env("INFINITE_ROLE", call.role.0)
+            .env("INFINITE_USAGE", io.usage_file)
+            .envs(call.variables.iter().cloned());
+        if let Some(output) = call.output_in(io.staging) {
+            command = command.env("INFINITE_OUTPUT", output);
+        }
+        let wants_reply = call.access == Access::Reply;
+        let mut stdout = if wants_reply { Tail::new(MAX_REPLY_BYTES) } else { Tail::default() };
+        let brief = call.whole_prompt(io.staging);
+        let ran =
+            io.processes.run(&command, brief.as_bytes(), io.interrupt, |chunk| stdout.push(chunk));
+        let exit = match ran.await {
+            Ok(exit) => exit,
+            Err(error) => {
+                return Ending::Fatal(format!("cannot start --agent-cmd: {error}")).into();
+            }
+        };
+        let ending = match exit.status {
+            Status::Code(0) if wants_reply && stdout.overflowed() => Ending::CutOff,
+            Status::Code(0) => Ending::Done,
+            Status::Code(RATE_LIMITED) => Ending::RateLimited(None),
+            Status::Code(code) if NOT_RUNNABLE.contains(&code) => {
+                Ending::Failed(format!("{}: a program is missing or not executable", exit.status))
+            }
+            status if status.is_kill() => Ending::Crashed(status.to_string()),
+            status => Ending::Failed(status.to_string()),
+        };
+        let usage = read_report(io.usage_file).unwrap_or_else(|error| {
+            (io.report)(Progress::Notice(format!(
+                "the agent's INFINITE_USAGE file is unusable: {error}"
+            )));
+            Usage::default()
+        });
+        let log = stdout.into_text();
+        let reply = if wants_reply { log.clone() } else { String::new() };
+        Attempt { ending, usage, reply, stderr: exit.stderr, denial: None, log }
+    }
+}
+
+impl Agent for CommandAgent {
+    fn profile(&self) -> Profile {
+        Profile {
+            name: "your command".to_owned(),
+            identity: format!("command {}", self.script),
+            replies_only: false,
+            small: false,
+            estimate: Usage::default(),
+        }
+    }
+
+    fn prepare<'a>(
+        &'a self,
+        processes: &'a Processes,
+        _report: &'a (dyn Fn(Progress) + Sync),
+    ) -> BoxFuture<'a, Result<Payer, Unready>> {
+        async move {
+            let checked = processes.check_script(&self.script, &self.directory).await;
+            checked.map_err(|cause| Unready(format!("--agent-cmd cannot run: {cause}")))?;
+            Ok(Payer::Unknown)
+        }
+        .boxed()
+    }
+
+    fn call<'a>(&'a self, call: &'a Call, io: Io<'a>) -> BoxFuture<'a, Attempt> {
+        self.run(call, io).boxed()
+    }
+
+    fn salvage(&self, usage_file: &Path) -> Usage {
+        read_report(usage_file).unwrap_or_default()
+    }
+}
+
+fn read_report(path: &Path) -> std::io::Result<Usage> {
+    if !path.is_file() {
+        return Ok(Usage::default());
+    }
+    let mut text = String::new();
+    File::open(path)?.take(MAX_REPORT_BYTES).read_to_string(&mut text)?;
+    let report: Report = serde_json::from_str(text.trim_start_matches('\u{feff}'))?;
+    let counts = [
+        report.input_tokens,
+        report.output_tokens,
+        report.cache_read_input_tokens,
+        report.cache_creation_input_tokens,
+    ];
+    Ok(Usage {
+        cost: report.cost_usd,
+        tokens: counts.into_iter().flatten().reduce(u64::saturating_add),
+    })
+}

@@ -1,0 +1,83 @@
+//! Whatever turns a brief into work: one trait, and one file or folder for each agent.
+
+mod call;
+mod command;
+
+use futures::future::BoxFuture;
+
+pub use call::{Access, Brief, Call, Io, Progress};
+pub use command::CommandAgent;
+
+use crate::process::Processes;
+use crate::types::{Attempt, Usage};
+
+/// Something that can be called with a brief. It keeps no budget, retries nothing and sets no
+/// time limit: the engine does.
+pub trait Agent: Send + Sync {
+    /// What the engine and the modes need to know about this agent.
+    fn profile(&self) -> Profile;
+
+    /// Refuses work that is beyond this agent, at once and before anything is loaded.
+    fn accepts(&self, _task: &Task<'_>) -> Result<(), Unready> {
+        Ok(())
+    }
+
+    /// Makes sure that calls can succeed, without spending, and says who pays for them.
+    /// The future may be dropped.
+    fn prepare<'a>(
+        &'a self,
+        processes: &'a Processes,
+        report: &'a (dyn Fn(Progress) + Sync),
+    ) -> BoxFuture<'a, Result<Payer, Unready>>;
+
+    /// Makes one call. Once `io.interrupt` is cancelled it must return within a few seconds, with
+    /// whatever usage it knows.
+    fn call<'a>(&'a self, call: &'a Call, io: Io<'a>) -> BoxFuture<'a, Attempt>;
+
+    /// What a call had written to its `Io::usage_file` by the time that its run died.
+    fn salvage(&self, _usage_file: &std::path::Path) -> Usage {
+        Usage::default()
+    }
+}
+
+/// Facts about an agent that hold for every call.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Profile {
+    /// A short name for people, such as `claude`.
+    pub name: String,
+    /// Everything that decides what a call costs, such as the model. Reservations are kept by it.
+    pub identity: String,
+    /// It has no tools, so its reply is its work.
+    pub replies_only: bool,
+    /// It copies scaffolding into its work and cannot plan, so it gets the plainest of briefs.
+    pub small: bool,
+    /// What to reserve for a call before any is seen, where the agent knows better than the engine.
+    pub estimate: Usage,
+}
+
+/// The work that an agent is about to be given.
+#[derive(Clone, Copy, Debug)]
+pub struct Task<'a> {
+    /// The user's own description of it.
+    pub spec: &'a str,
+    /// The extension of the file to make, in lower case; `None` for a directory.
+    pub extension: Option<&'a str>,
+}
+
+/// Who is billed for calls.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Payer {
+    /// No one: the model runs on this machine.
+    Nobody,
+    /// A subscription, described for the user. Costs are list-price equivalents.
+    Subscription(String),
+    /// An account that is billed by use, described for the user.
+    Metered(String),
+    /// The agent does not say.
+    Unknown,
+}
+
+/// Why an agent cannot start. The text names the cause and the remedy.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{0}")]
+pub struct Unready(pub String);

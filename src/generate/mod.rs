@@ -1,0 +1,3 @@
+//! The main mode: one spec in, numbered variants out.
+
+pub mod direction;

@@ -1,0 +1,35 @@
+//! What a call used, as its agent reports it.
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use super::Usd;
+
+/// One call's use. `None` means that the agent did not say, which is not the same as zero.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Usage {
+    /// Money, at list price where a subscription pays.
+    pub cost: Option<Usd>,
+    /// Input and output tokens, cached ones included.
+    pub tokens: Option<u64>,
+}
+
+/// How much of a subscription is used up.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
+pub struct PlanUsage {
+    /// The window of a few hours.
+    pub session: Option<PlanWindow>,
+    /// The weekly window.
+    pub weekly: Option<PlanWindow>,
+    /// Requests are being billed on top of the subscription.
+    pub overage: bool,
+}
+
+/// One of a subscription's usage windows.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+pub struct PlanWindow {
+    /// The share used, from 0 to 1.
+    pub used: f64,
+    /// When it starts afresh.
+    pub resets_at: Option<Timestamp>,
+}
