@@ -1,0 +1,15 @@
+//! Decides what variants are called.
+
+mod choose;
+mod extension;
+mod fill;
+mod infer;
+mod pattern;
+mod placeholder;
+mod required;
+
+pub use choose::{Naming, NamingError, Source, choose};
+pub(super) use extension::is_known as is_known_extension;
+pub(super) use infer::{Family, families};
+pub use pattern::{Pattern, PatternError};
+pub(super) use placeholder::PLACEHOLDER;

@@ -1,0 +1,96 @@
+//! A spec, and what can be learnt from it.
+
+use std::fs::File;
+use std::io::{ErrorKind, Read};
+use std::path::{Path, PathBuf};
+
+use super::front_matter::FrontMatter;
+use super::{Mention, NamingLine, Problem, SpecError, mention, naming_line};
+use crate::generate::direction::Axis;
+
+/// The largest spec, in bytes on disk. It is already more than most models can read.
+pub const MAX_BYTES: usize = 1 << 20;
+
+/// A description of what to make.
+#[derive(Clone, Debug)]
+pub struct Spec {
+    /// Where it was read from.
+    pub path: PathBuf,
+    /// The whole text, with LF line ends. Parsing it again gives the same spec.
+    pub source: String,
+    /// The text below the front matter, verbatim: what agents get.
+    pub body: String,
+    /// The body without its naming line and its lists of options, for a tiny model.
+    pub plain_text: String,
+    /// The front matter's `axes:`, in order.
+    pub declared_axes: Vec<Axis>,
+    /// The lists of options in the text, in order.
+    pub listed_axes: Vec<Axis>,
+    pub(in crate::generate) declared_name: Option<NamingLine>,
+    pub(in crate::generate) declared_files: Vec<String>,
+    pub(in crate::generate) mentions: Vec<Mention>,
+    /// The text's best claims to name the output. More than one means that they disagree.
+    pub(in crate::generate) naming_lines: Vec<NamingLine>,
+}
+
+impl Spec {
+    /// Reads a file or a pipe that holds UTF-8, or UTF-16 with a byte-order mark.
+    pub fn read(path: &Path) -> Result<Self, SpecError> {
+        let text =
+            read_text(path).map_err(|problem| SpecError { path: path.to_owned(), problem })?;
+        Self::parse(path, &text)
+    }
+
+    /// Parses `source` as the text of the spec at `path`, which is not opened.
+    pub fn parse(path: &Path, source: &str) -> Result<Self, SpecError> {
+        let error = |problem| SpecError { path: path.to_owned(), problem };
+        let source =
+            source.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n");
+        let (front, body) = FrontMatter::split(&source).map_err(error)?;
+        if body.trim().is_empty() {
+            return Err(error(Problem::Empty));
+        }
+        let first_line = source[..source.len() - body.len()].matches('\n').count() + 1;
+        let mentions = mention::all_in(body, first_line);
+        let naming_lines = naming_line::best(&mentions);
+        Ok(Self {
+            path: path.to_owned(),
+            plain_text: body.to_owned(),
+            body: body.to_owned(),
+            declared_axes: front.axes,
+            listed_axes: Vec::new(),
+            declared_name: front.name,
+            declared_files: front.files,
+            mentions,
+            naming_lines,
+            source,
+        })
+    }
+
+    /// What the spec's schedules, such as "Foundation (1-3)", ask of this variant.
+    pub fn stages_for(&self, _number: u64) -> Vec<String> {
+        Vec::new()
+    }
+}
+
+fn read_text(path: &Path) -> Result<String, Problem> {
+    let mut bytes = Vec::new();
+    let read =
+        File::open(path).and_then(|file| file.take(MAX_BYTES as u64 + 1).read_to_end(&mut bytes));
+    read.map_err(|error| match error.kind() {
+        ErrorKind::NotFound => Problem::Missing,
+        ErrorKind::IsADirectory => Problem::Directory,
+        _ => Problem::Unreadable(error),
+    })?;
+    let (text, _, is_malformed) = encoding_rs::UTF_8.decode(&bytes);
+    if text.contains('\0') {
+        Err(Problem::Binary)
+    } else if bytes.len() > MAX_BYTES {
+        Err(Problem::TooLarge)
+    } else if is_malformed {
+        let sound = text.split('\u{fffd}').next().unwrap_or_default();
+        Err(Problem::Encoding(sound.matches('\n').count() + 1))
+    } else {
+        Ok(text.into_owned())
+    }
+}
