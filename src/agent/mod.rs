@@ -1,12 +1,16 @@
 //! Whatever turns a brief into work: one trait, and one file or folder for each agent.
 
 mod call;
+mod claude;
 mod command;
+mod options;
 
 use futures::future::BoxFuture;
 
 pub use call::{Access, Brief, Call, Io, Progress};
+pub use claude::ClaudeAgent;
 pub use command::CommandAgent;
+pub use options::AgentOptions;
 
 use crate::process::Processes;
 use crate::types::{Attempt, Usage};

@@ -1,0 +1,228 @@
+//! The lines of Claude Code's stream-JSON that matter here. Any field may be missing.
+
+use std::collections::BTreeMap;
+
+use serde::Deserialize;
+use serde_json::Value;
+
+use crate::types::Usd;
+
+/// Many times the longest reply that a model can give.
+const MAX_LINE_BYTES: usize = 16 << 20;
+
+/// Cuts a stream into events, skipping lines that are too long or are no event.
+#[derive(Default)]
+pub struct Lines {
+    line: Vec<u8>,
+    too_long: bool,
+}
+
+impl Lines {
+    pub fn push(&mut self, chunk: &[u8], mut on_event: impl FnMut(Event)) {
+        for piece in chunk.split_inclusive(|&byte| byte == b'\n') {
+            self.too_long |= self.line.len() + piece.len() > MAX_LINE_BYTES;
+            if !self.too_long {
+                self.line.extend(piece);
+            }
+            if piece.ends_with(b"\n") {
+                let Self { line, too_long } = std::mem::take(self);
+                match serde_json::from_slice(&line) {
+                    Ok(event) if !too_long => on_event(event),
+                    Ok(_) => {}
+                    Err(error) => tracing::debug!(%error, "skipped a line from Claude Code"),
+                }
+            }
+        }
+    }
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(tag = "type", rename_all = "snake_case")]
+pub enum Event {
+    System(System),
+    /// One finished block of a reply, or a failure dressed as one.
+    Assistant {
+        message: Message,
+        error: Option<String>,
+        parent_tool_use_id: Option<String>,
+    },
+    User {
+        message: Value,
+    },
+    #[serde(rename = "stream_event")]
+    Stream {
+        event: Stream,
+    },
+    #[serde(rename = "rate_limit_event")]
+    Plan {
+        rate_limit_info: Plan,
+    },
+    Result(Outcome),
+    #[serde(other)]
+    Other,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(tag = "subtype", rename_all = "snake_case")]
+pub enum System {
+    Init {
+        model: Option<String>,
+        tools: Option<Vec<String>>,
+    },
+    ApiRetry(Retry),
+    ModelFallback {
+        original_model: String,
+        fallback_model: String,
+    },
+    CompactBoundary,
+    #[serde(other)]
+    Other,
+}
+
+/// A request failed, and Claude Code is about to wait and send it again.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default)]
+pub struct Retry {
+    pub attempt: u32,
+    pub retry_delay_ms: f64,
+    pub error_status: Option<u16>,
+    pub error: Option<String>,
+}
+
+/// A reply as it arrives.
+#[derive(Debug, Deserialize)]
+#[serde(tag = "type", rename_all = "snake_case")]
+pub enum Stream {
+    MessageStart {
+        message: Message,
+    },
+    ContentBlockStart {
+        content_block: Block,
+    },
+    MessageDelta {
+        usage: Tokens,
+    },
+    #[serde(other)]
+    Other,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default)]
+pub struct Message {
+    pub content: Vec<Block>,
+    pub usage: Tokens,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(tag = "type", rename_all = "snake_case")]
+pub enum Block {
+    Text {
+        text: String,
+    },
+    Thinking,
+    ToolUse {
+        name: String,
+        input: Value,
+    },
+    #[serde(other)]
+    Other,
+}
+
+/// Token counts, which the API names one way and a result another.
+#[derive(Debug, Default, Deserialize)]
+pub struct Tokens {
+    #[serde(alias = "inputTokens")]
+    input_tokens: Option<u64>,
+    #[serde(alias = "cacheReadInputTokens")]
+    cache_read_input_tokens: Option<u64>,
+    #[serde(alias = "cacheCreationInputTokens")]
+    cache_creation_input_tokens: Option<u64>,
+    #[serde(alias = "outputTokens")]
+    output_tokens: Option<u64>,
+}
+
+impl Tokens {
+    /// Input tokens, cached or not.
+    pub fn input(&self) -> u64 {
+        let counts =
+            [self.input_tokens, self.cache_read_input_tokens, self.cache_creation_input_tokens];
+        counts.into_iter().flatten().fold(0, u64::saturating_add)
+    }
+
+    pub fn output(&self) -> u64 {
+        self.output_tokens.unwrap_or(0)
+    }
+}
+
+/// The state of a subscription.
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Plan {
+    pub status: String,
+    pub rate_limit_type: Option<String>,
+    pub is_using_overage: bool,
+    pub unified_windows: BTreeMap<String, Window>,
+    /// The window that `rate_limit_type` names.
+    #[serde(flatten)]
+    pub tightest: Window,
+}
+
+#[derive(Clone, Copy, Debug, Default, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Window {
+    pub utilization: Option<f64>,
+    pub resets_at: Option<i64>,
+}
+
+/// A `result` event. Its totals include those of any earlier one.
+#[derive(Debug, Default, Deserialize)]
+#[serde(default)]
+pub struct Outcome {
+    pub subtype: String,
+    pub is_error: bool,
+    pub terminal_reason: Option<String>,
+    pub stop_reason: Option<String>,
+    pub api_error_status: Option<u16>,
+    pub api_error: Option<String>,
+    pub result: Option<String>,
+    pub errors: Vec<String>,
+    pub total_cost_usd: Option<Usd>,
+    #[serde(rename = "modelUsage")]
+    pub models: Option<BTreeMap<String, ModelUse>>,
+    pub permission_denials: Vec<Denial>,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct ModelUse {
+    #[serde(flatten)]
+    pub tokens: Tokens,
+    pub context_window: Option<u64>,
+    pub cost_basis: Option<String>,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default)]
+pub struct Denial {
+    pub tool_name: String,
+    pub tool_input: Value,
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn events_survive_any_chunking_and_any_neighbour() {
+        let flood = "x".repeat(MAX_LINE_BYTES + 1);
+        let result = r#"{"result":"é","type":"result"}"#;
+        for (stream, size) in [("warning\n".to_owned(), 1), (flood + "\n", 1 << 14)] {
+            let (mut lines, mut events) = (Lines::default(), Vec::new());
+            for chunk in format!("{stream}{result}\r\n").as_bytes().chunks(size) {
+                lines.push(chunk, |event| events.push(event));
+                assert!(lines.line.len() <= MAX_LINE_BYTES);
+            }
+            assert!(matches!(&events[..], [Event::Result(it)] if it.result == Some("é".into())));
+        }
+    }
+}

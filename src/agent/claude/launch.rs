@@ -1,0 +1,152 @@
+//! The command line and environment of a confined `claude`.
+
+use std::path::{Path, PathBuf};
+
+use serde_json::json;
+
+use super::settings::Settings;
+use super::{memory, rules};
+use crate::agent::{Access, AgentOptions, Io, Unready};
+use crate::process::Command;
+use crate::types::Usd;
+
+const EFFORTS: [&str; 5] = ["low", "medium", "high", "xhigh", "max"];
+/// What a surrounding Claude Code session says about itself, none of which is true of ours.
+const SESSION_VARIABLES: [&str; 7] = [
+    "CLAUDECODE",
+    "CLAUDE_CODE_ENTRYPOINT",
+    "CLAUDE_CODE_SESSION_ID",
+    "CLAUDE_CODE_SSE_PORT",
+    "CLAUDE_CODE_SIMPLE",
+    "CLAUDE_ENV_FILE",
+    "CLAUDE_PROJECT_DIR",
+];
+const FIXED_VARIABLES: [(&str, &str); 4] = [
+    // Otherwise `@path` in a brief pulls in that file, from anywhere.
+    ("CLAUDE_CODE_DISABLE_ATTACHMENTS", "1"),
+    // A background command would keep the process alive after its result.
+    ("CLAUDE_CODE_DISABLE_BACKGROUND_TASKS", "1"),
+    ("CLAUDE_CODE_DISABLE_AUTO_MEMORY", "1"),
+    ("DISABLE_AUTOUPDATER", "1"),
+];
+const REPLY_LIMIT_VARIABLE: &str = "CLAUDE_CODE_MAX_OUTPUT_TOKENS";
+/// Room for a page of about 100 KB.
+const LEAST_REPLY_TOKENS: u64 = 32_000;
+/// What Claude Code allows its largest models unasked.
+const MOST_REPLY_TOKENS: u64 = 128_000;
+/// Output tokens that a cent buys from the default model.
+const TOKENS_PER_CENT: u64 = 500;
+
+/// Everything about starting `claude` that is the same for a whole run.
+pub struct Launcher {
+    pub program: PathBuf,
+    pub project: PathBuf,
+    pub settings: Settings,
+    /// The project's CLAUDE.md, ready for a system prompt.
+    pub memory: String,
+    out: PathBuf,
+    options: AgentOptions,
+}
+
+impl Launcher {
+    pub fn new(options: &AgentOptions, project: &Path, out: &Path) -> Result<Self, Unready> {
+        let program = which::which("claude").map_err(|_| {
+            Unready(
+                "Claude Code is not installed: there is no `claude` on PATH. Install it with \
+                 `npm install -g @anthropic-ai/claude-code`, or choose another --agent"
+                    .to_owned(),
+            )
+        })?;
+        let mut options = options.clone();
+        options.effort = options.effort.map(|effort| effort.to_lowercase());
+        if let Some(effort) = options.effort.as_deref().filter(|effort| !EFFORTS.contains(effort)) {
+            let known = EFFORTS.join(", ");
+            return Err(Unready(format!("Claude Code has no --effort `{effort}`: use {known}")));
+        }
+        Ok(Self {
+            program,
+            settings: Settings::load(project)?,
+            memory: memory::read(project),
+            project: project.to_owned(),
+            out: out.to_owned(),
+            options,
+        })
+    }
+
+    /// The model that the user chose, in whatever way.
+    pub fn model(&self) -> Option<String> {
+        let in_settings = || Some(self.settings.kept.get("model")?.as_str()?.to_owned());
+        let in_variable = || self.settings.variable("ANTHROPIC_MODEL");
+        self.options.model.clone().or_else(in_variable).or_else(in_settings)
+    }
+
+    /// What calls and the login check share. Each flag is one argument, so that none can swallow
+    /// what follows it.
+    pub fn base(&self) -> Command {
+        let mut settings = self.settings.kept.clone();
+        settings.insert("permissions".to_owned(), json!({ "deny": self.settings.denied }));
+        let command = Command::new(&self.program)
+            .args(["--restricted", "--strict-mcp-config", "--permission-mode=dontAsk"])
+            .arg(format!("--settings={}", json!(settings)))
+            .envs(&self.settings.env)
+            .envs(self.options.base_url.iter().map(|url| ("ANTHROPIC_BASE_URL", url)))
+            .envs(FIXED_VARIABLES);
+        SESSION_VARIABLES.iter().fold(command, Command::env_remove)
+    }
+
+    /// The command for one call.
+    pub fn call(
+        &self,
+        access: Access,
+        io: Io<'_>,
+        system_prompt: &Path,
+        longest_reply: u64,
+    ) -> Command {
+        let AgentOptions { model, effort, allowed_tools, extra_args, .. } = &self.options;
+        let mut command = self.base().current_dir(io.staging);
+        command = match access {
+            Access::Reply => command.args(["--tools", ""]),
+            Access::Staging => command
+                .args(["--tools", &rules::available_tools(allowed_tools)])
+                .args(["--allowedTools", "Edit(./**)"])
+                .args(allowed_tools)
+                .arg("--add-dir")
+                .args([&self.project, &self.out]),
+        };
+        if let Some(allowance) = io.allowance {
+            // Claude Code refuses a budget of zero.
+            command = command.arg(format!("--max-budget-usd={}", f64::from(allowance).max(1e-6)));
+            let limit = reply_limit(allowance, longest_reply);
+            if limit < MOST_REPLY_TOKENS && self.settings.variable(REPLY_LIMIT_VARIABLE).is_none() {
+                command = command.env(REPLY_LIMIT_VARIABLE, limit.to_string());
+            }
+        }
+        command
+            .args(model.iter().map(|model| format!("--model={model}")))
+            .args(effort.iter().map(|effort| format!("--effort={effort}")))
+            .arg("--system-prompt-file")
+            .arg(system_prompt)
+            .args(["--print", "--output-format=stream-json", "--verbose"])
+            .args(["--include-partial-messages", "--no-session-persistence"])
+            .args(extra_args)
+    }
+}
+
+/// Claude Code checks its budget only after a reply, so only a reply's length bounds the overshoot.
+/// A reply that meets the limit doubles it for later calls, so large variants still get made.
+fn reply_limit(allowance: Usd, longest_reply: u64) -> u64 {
+    let affordable = allowance.whole_times(Usd::cents(1)).saturating_mul(TOKENS_PER_CENT);
+    affordable.max(longest_reply.saturating_mul(2)).max(LEAST_REPLY_TOKENS)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_reply_limit_follows_the_allowance_but_never_starves_a_variant() {
+        assert_eq!(reply_limit(Usd::cents(5), 0), 32_000);
+        assert_eq!(reply_limit(Usd::cents(100), 12_000), 50_000);
+        assert_eq!(reply_limit(Usd::cents(5), 32_000), 64_000);
+    }
+}

@@ -1,0 +1,155 @@
+//! Claude Code as an agent: one confined `claude -p` process for each call.
+
+mod ending;
+mod event;
+mod launch;
+mod login;
+mod memory;
+mod rules;
+mod settings;
+mod transcript;
+
+use std::io::{self, Write};
+use std::path::PathBuf;
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+
+use futures::FutureExt;
+use futures::future::BoxFuture;
+use tempfile::NamedTempFile;
+
+use super::{Access, Agent, AgentOptions, Call, Io, Payer, Profile, Progress, Unready};
+use crate::process::Processes;
+use crate::types::{Attempt, Ending, Role, Usage};
+use event::Lines;
+use launch::Launcher;
+use transcript::Transcript;
+
+/// Runs the `claude` on `PATH` with the user's login, model and provider. It may read the project
+/// and write its staging folder.
+pub struct ClaudeAgent {
+    options: AgentOptions,
+    project: PathBuf,
+    out: PathBuf,
+    launcher: OnceLock<Result<Launcher, Unready>>,
+    /// The most output tokens that one reply has had.
+    longest_reply: AtomicU64,
+    /// The model's context window, which only a finished call reports; 0 until then.
+    window: AtomicU64,
+    /// Some request has been answered, so a lost connection is an outage and no wrong address.
+    reached: AtomicBool,
+}
+
+impl ClaudeAgent {
+    /// An agent for a run that was started in `project` and publishes to `out`.
+    pub fn new(options: AgentOptions, project: PathBuf, out: PathBuf) -> Self {
+        Self {
+            options,
+            out: project.join(out),
+            project,
+            launcher: OnceLock::new(),
+            longest_reply: AtomicU64::new(0),
+            window: AtomicU64::new(0),
+            reached: AtomicBool::new(false),
+        }
+    }
+
+    /// Read once, so that every call of a run has the same settings and system prompt.
+    fn launcher(&self) -> Result<&Launcher, Unready> {
+        let load = || Launcher::new(&self.options, &self.project, &self.out);
+        self.launcher.get_or_init(load).as_ref().map_err(Unready::clone)
+    }
+
+    async fn run(&self, launcher: &Launcher, call: &Call, io: Io<'_>) -> io::Result<Attempt> {
+        let system_prompt = self.write_system_prompt(launcher, call, io)?;
+        let longest_reply = self.longest_reply.load(Relaxed);
+        let command = launcher.call(call.access, io, system_prompt.path(), longest_reply);
+
+        let stop = io.interrupt.child_token();
+        let window = Some(self.window.load(Relaxed)).filter(|&tokens| tokens > 0);
+        let mut transcript = Transcript::new(io.report, call.output_in(io.staging), window);
+        let mut lines = Lines::default();
+        let read = |chunk: &[u8]| {
+            lines.push(chunk, |event| transcript.take(event));
+            if transcript.gave_up() {
+                stop.cancel();
+            }
+        };
+        let prompt = call.prompt(io.staging);
+        let exit = io.processes.run(&command, prompt.as_bytes(), &stop, read).await?;
+
+        let facts = &transcript.facts;
+        self.longest_reply.fetch_max(facts.longest_reply, Relaxed);
+        self.window.fetch_max(transcript.window().unwrap_or(0), Relaxed);
+        let reached = self.reached.fetch_or(facts.answered, Relaxed) || facts.answered;
+        let ending = ending::classify(facts, &exit, io.interrupt.is_cancelled(), reached);
+        let mut attempt = transcript.into_attempt(ending, exit.stderr);
+        if call.access != Access::Reply {
+            attempt.reply.clear();
+        }
+        Ok(launcher.settings.without_secrets(attempt))
+    }
+
+    fn write_system_prompt(
+        &self,
+        launcher: &Launcher,
+        call: &Call,
+        io: Io<'_>,
+    ) -> io::Result<NamedTempFile> {
+        // Beside the usage file it is out of the agent's reach, and is swept up after a crash.
+        let folder = io.usage_file.parent().unwrap_or(io.staging);
+        let mut file = NamedTempFile::with_prefix_in("system-", folder)?;
+        if call.access == Access::Staging {
+            writeln!(
+                file,
+                "You work unattended, so ask no questions. You may read the project in {}, and \
+                 write only in your working directory. Write each file whole, in one call. When \
+                 you have finished, say so in one line.\n",
+                self.project.display()
+            )?;
+        }
+        if call.role == Role::MAKER {
+            file.write_all(launcher.memory.as_bytes())?;
+        }
+        file.write_all(call.brief.shared.as_bytes())?;
+        Ok(file)
+    }
+}
+
+impl Agent for ClaudeAgent {
+    fn profile(&self) -> Profile {
+        let model = self.launcher().ok().and_then(Launcher::model);
+        let effort = self.options.effort.as_deref();
+        let [model, effort] = [model.as_deref(), effort].map(|part| part.unwrap_or("default"));
+        Profile {
+            name: "claude".to_owned(),
+            identity: format!("claude {model} {effort}"),
+            replies_only: false,
+            small: false,
+            estimate: Usage::default(),
+        }
+    }
+
+    fn prepare<'a>(
+        &'a self,
+        processes: &'a Processes,
+        _report: &'a (dyn Fn(Progress) + Sync),
+    ) -> BoxFuture<'a, Result<Payer, Unready>> {
+        async move { login::payer(self.launcher()?, processes).await }.boxed()
+    }
+
+    fn call<'a>(&'a self, call: &'a Call, io: Io<'a>) -> BoxFuture<'a, Attempt> {
+        async move {
+            let attempt = match self.launcher() {
+                Ok(launcher) => self.run(launcher, call, io).await,
+                Err(Unready(cause)) => return Ending::Fatal(cause).into(),
+            };
+            // Not fatal: the program is briefly missing while it updates itself.
+            attempt.unwrap_or_else(|error| {
+                let ending = Ending::Failed(format!("cannot start Claude Code: {error}"));
+                Attempt { usage: transcript::NOTHING, ..ending.into() }
+            })
+        }
+        .boxed()
+    }
+}

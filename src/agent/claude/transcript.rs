@@ -1,0 +1,262 @@
+//! Follows one call's events: news for the display as they come, and an [`Attempt`] at the end.
+
+use std::path::{Path, PathBuf};
+
+use jiff::Timestamp;
+use serde_json::Value;
+
+use super::ending::{Facts, worth_waiting};
+use super::event::{Block, Denial, Event, Message, Outcome, Plan, Retry, Stream, System};
+use crate::agent::Progress;
+use crate::process::Tail;
+use crate::types::{Attempt, Ending, PlanUsage, PlanWindow, Usage, Usd, first_bytes, one_line};
+
+/// The use of a call that is known to have bought nothing.
+pub const NOTHING: Usage = Usage { cost: Some(Usd::ZERO), tokens: Some(0) };
+const MAX_REPLY_BYTES: usize = 16 << 20;
+const MAX_LOG_LINE_BYTES: usize = 2000;
+
+pub struct Transcript<'a> {
+    pub facts: Facts,
+    report: &'a (dyn Fn(Progress) + Sync),
+    output: Option<PathBuf>,
+    window: Option<u64>,
+    tools: Option<Vec<String>>,
+    missing_tool: Option<String>,
+    /// All text since the last tool call. A reply that met its length limit goes on in another,
+    /// and the result holds only the last.
+    reply: Tail,
+    /// A reply has begun, and its length has not been reported.
+    mid_reply: bool,
+    log: Tail,
+}
+
+impl<'a> Transcript<'a> {
+    pub fn new(
+        report: &'a (dyn Fn(Progress) + Sync),
+        output: Option<PathBuf>,
+        window: Option<u64>,
+    ) -> Self {
+        Self {
+            facts: Facts::default(),
+            report,
+            output,
+            window,
+            tools: None,
+            missing_tool: None,
+            reply: Tail::new(MAX_REPLY_BYTES),
+            mid_reply: false,
+            log: Tail::default(),
+        }
+    }
+
+    /// Whether the process should be interrupted, because it is retrying in vain.
+    pub fn gave_up(&self) -> bool {
+        self.facts.abandoned.is_some()
+    }
+
+    /// The model's context window, if it is known by now.
+    pub fn window(&self) -> Option<u64> {
+        self.window
+    }
+
+    pub fn take(&mut self, event: Event) {
+        self.facts.started = true;
+        match event {
+            Event::System(system) => self.take_system(system),
+            Event::Stream { event } => self.take_stream(event),
+            Event::Assistant { error: Some(error), .. } => self.facts.error = Some(error),
+            Event::Assistant { message, parent_tool_use_id: None, .. } => self.take_reply(message),
+            Event::User { message } => self.take_tool_results(&message),
+            Event::Plan { rate_limit_info } => self.take_plan(&rate_limit_info),
+            Event::Result(outcome) => self.take_outcome(outcome),
+            Event::Assistant { .. } | Event::Other => {}
+        }
+    }
+
+    fn take_system(&mut self, system: System) {
+        match system {
+            System::Init { model, tools } => {
+                self.note("model", &model.unwrap_or_default());
+                self.tools = tools;
+                self.doing("thinking");
+            }
+            System::ApiRetry(retry) => self.take_retry(retry),
+            System::ModelFallback { original_model, fallback_model } => self.notice(&format!(
+                "Claude Code fell back from {original_model} to {fallback_model}"
+            )),
+            System::CompactBoundary => self.note("context", "compacted"),
+            System::Other => {}
+        }
+    }
+
+    fn take_retry(&mut self, retry: Retry) {
+        let cause = retry.error_status.map_or("no connection".into(), |it| format!("HTTP {it}"));
+        self.note("retry", &cause);
+        self.mid_reply = false;
+        if worth_waiting(&retry, self.facts.answered) {
+            self.doing(&format!("retrying after {cause}"));
+        } else {
+            self.facts.abandoned.get_or_insert(retry);
+        }
+    }
+
+    fn take_stream(&mut self, event: Stream) {
+        match event {
+            Stream::MessageStart { message } => {
+                (self.facts.answered, self.mid_reply) = (true, true);
+                let (tokens, window) = (message.usage.input(), self.window);
+                (self.report)(Progress::Context { tokens, window });
+            }
+            Stream::ContentBlockStart { content_block } => match content_block {
+                // Writing is most of a call, and its path is not known until it ends.
+                Block::ToolUse { name, .. } if name == "Write" => {
+                    self.doing(&describe(&name, self.output.as_deref().and_then(Path::to_str)));
+                }
+                Block::Text { .. } => self.doing("answering"),
+                Block::Thinking => self.doing("thinking"),
+                Block::ToolUse { .. } | Block::Other => {}
+            },
+            Stream::MessageDelta { usage } => {
+                self.mid_reply = false;
+                self.facts.longest_reply = self.facts.longest_reply.max(usage.output());
+            }
+            Stream::Other => {}
+        }
+    }
+
+    fn take_reply(&mut self, message: Message) {
+        (self.facts.answered, self.facts.error) = (true, None);
+        for block in message.content {
+            match block {
+                Block::Text { text } => {
+                    self.note("said", &text);
+                    self.reply.push(text.as_bytes());
+                }
+                Block::ToolUse { name, input } => {
+                    self.reply = Tail::new(MAX_REPLY_BYTES);
+                    self.note(&name, target(&input).unwrap_or_default());
+                    self.doing(&describe(&name, target(&input)));
+                    if self.tools.as_ref().is_some_and(|tools| !tools.contains(&name)) {
+                        self.missing_tool = Some(name);
+                    }
+                }
+                Block::Thinking | Block::Other => {}
+            }
+        }
+    }
+
+    /// What a tool returned stays out of the log, unless it is an error: it may be any file.
+    fn take_tool_results(&mut self, message: &Value) {
+        let results = message["content"].as_array().into_iter().flatten();
+        for failed in results.filter(|result| result["is_error"] == true) {
+            self.note("tool error", failed["content"].as_str().unwrap_or_default());
+        }
+    }
+
+    fn take_plan(&mut self, plan: &Plan) {
+        let time = |seconds: Option<i64>| Timestamp::from_second(seconds?).ok();
+        let window = |name: &str| {
+            let named = (plan.rate_limit_type.as_deref() == Some(name)).then_some(&plan.tightest);
+            let window = plan.unified_windows.get(name).or(named)?;
+            Some(PlanWindow { used: window.utilization?, resets_at: time(window.resets_at) })
+        };
+        let overage = plan.is_using_overage;
+        self.facts.used_up =
+            (plan.status == "rejected" && !overage).then(|| time(plan.tightest.resets_at));
+        let (session, weekly) = (window("five_hour"), window("seven_day"));
+        (self.report)(Progress::Plan(PlanUsage { session, weekly, overage }));
+    }
+
+    fn take_outcome(&mut self, outcome: Outcome) {
+        for (model, used) in outcome.models.iter().flatten() {
+            self.window = self.window.max(used.context_window);
+            if used.cost_basis.as_deref() == Some("unknown") {
+                self.notice(&format!(
+                    "Claude Code knows no price for {model}, so its costs are guesses"
+                ));
+            }
+        }
+        self.note("ended", outcome.terminal_reason.as_ref().unwrap_or(&outcome.subtype));
+        for error in outcome.result.iter().filter(|_| outcome.is_error) {
+            self.note("error", error);
+        }
+        self.facts.outcome = Some(outcome);
+    }
+
+    pub fn into_attempt(self, ending: Ending, stderr: String) -> Attempt {
+        let (usage, denial) = (self.usage(), self.denial());
+        let cut_off = ending == Ending::Done && self.reply.overflowed();
+        let ending = if cut_off { Ending::CutOff } else { ending };
+        let (reply, log) = (self.reply.into_text(), self.log.into_text());
+        Attempt { ending, usage, reply, stderr, denial, log }
+    }
+
+    fn usage(&self) -> Usage {
+        match &self.facts.outcome {
+            // The totals leave out a reply that was cut short, which may be most of the bill.
+            Some(_) if self.mid_reply => Usage::default(),
+            Some(outcome) => {
+                let tokens = outcome.models.as_ref().map(|models| {
+                    let counts =
+                        models.values().flat_map(|it| [it.tokens.input(), it.tokens.output()]);
+                    counts.fold(0, u64::saturating_add)
+                });
+                Usage { cost: outcome.total_cost_usd, tokens }
+            }
+            None if self.gave_up() && !self.facts.answered => NOTHING,
+            None => Usage::default(),
+        }
+    }
+
+    fn denial(&self) -> Option<String> {
+        let refused = self.facts.outcome.as_ref().and_then(|it| it.permission_denials.last());
+        let missing = |tool| format!("the {tool} tool is off; --allowed-tools {tool} turns it on");
+        let text = refused.map(explain).or(self.missing_tool.as_ref().map(missing))?;
+        Some(one_line(&text))
+    }
+
+    fn doing(&self, what: &str) {
+        (self.report)(Progress::Doing(one_line(first_bytes(what, 120))));
+    }
+
+    fn notice(&mut self, text: &str) {
+        self.note("notice", text);
+        (self.report)(Progress::Notice(one_line(text)));
+    }
+
+    fn note(&mut self, label: &str, text: &str) {
+        let line = one_line(&format!("{label}: {}", first_bytes(text, MAX_LOG_LINE_BYTES)));
+        self.log.push(format!("{line}\n").as_bytes());
+    }
+}
+
+/// What a tool call acts on.
+fn target(input: &Value) -> Option<&str> {
+    ["file_path", "command", "pattern", "url", "query"].iter().find_map(|key| input[key].as_str())
+}
+
+fn describe(tool: &str, target: Option<&str>) -> String {
+    let file = target.and_then(|path| path.rsplit('/').next()).unwrap_or_default();
+    match tool {
+        "Write" => format!("writing {file}"),
+        "Edit" => format!("editing {file}"),
+        "Read" => format!("reading {file}"),
+        "Glob" | "Grep" => "searching the project".to_owned(),
+        _ => format!("using {tool}"),
+    }
+}
+
+fn explain(Denial { tool_name: tool, tool_input }: &Denial) -> String {
+    let remedy = match tool.as_str() {
+        "Write" | "Edit" => {
+            "only the staging folder is writable; --allowed-tools Edit opens the project".to_owned()
+        }
+        "Read" | "Glob" | "Grep" => "files with keys and your deny rules stay closed; \
+                                     --agent-arg=--add-dir=FOLDER opens another folder"
+            .to_owned(),
+        _ => format!("--allowed-tools {tool} allows it"),
+    };
+    let target = first_bytes(target(tool_input).unwrap_or_default(), 200);
+    format!("{tool} was denied for `{target}`: {remedy}")
+}
