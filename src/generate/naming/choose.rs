@@ -154,15 +154,13 @@ fn unflagged(spec: &Spec, out: &Path, listing: &Listing) -> Result<(Pattern, Sou
         None => (after_file_name(spec), Source::FileName),
     };
     // A spec that has run here before goes on with its own series, whatever else has come since.
-    if listing.entries().any(|(name, _)| own.0.matches(name)) && own.1 != Source::FileName {
-        return Ok(own);
-    }
+
     let from_series =
         |pattern: &Pattern| Ok((pattern.clone(), Source::Series(out.display().to_string())));
-    let families = listing.families();
-    if let Some(family) = families.iter().find(|family| family.pattern.stem() == own.0.stem()) {
-        return from_series(&family.pattern);
+    if listing.entries().any(|(name, _)| own.0.matches(name)) {
+        return if own.1 == Source::FileName { from_series(&own.0) } else { Ok(own) };
     }
+    let families = listing.families();
     match families.as_slice() {
         [] => Ok(own),
         [first, second, ..] if second.members * 3 > first.members => Err(NamingError::TwoSeries {
@@ -210,8 +208,10 @@ fn padding_described(spec: &Spec, line: usize) -> Option<usize> {
         Regex::new(r"(?i)\b([2-6]|two|three|four)[ -]?(digit|stellig|chiffres|dígitos|cifre|桁|位)")
             .expect("a valid expression")
     });
-    let mut near = spec.source.lines().skip(line - 1).take(3);
-    let count = near.find_map(|text| WIDTH.captures(text))?[1].to_lowercase();
+    let near = spec.source.lines().skip(line - 1).take(3).enumerate();
+    let mut near =
+        near.filter(|(below, text)| *below == 0 || text.contains("zero") || text.contains("pad"));
+    let count = near.find_map(|(_, text)| WIDTH.captures(text))?[1].to_lowercase();
     let spelt = ["two", "three", "four"].iter().position(|word| *word == count);
     spelt.map(|index| index + 2).or(count.parse().ok())
 }

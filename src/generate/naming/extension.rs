@@ -59,11 +59,20 @@ pub fn asked_for(body: &str) -> &'static str {
             continue;
         }
         let line = line.replace("eb page", "ebpage").replace("anding page", " webpage");
-        for word in line.split(|c: char| !c.is_ascii_alphanumeric()) {
+        // What follows "no" or "without" in a sentence is not asked for.
+        let is_denial = |word: &&str| {
+            ["no", "not", "without", "never", "avoid"].contains(&&*word.to_lowercase())
+        };
+        let sentences = line
+            .split(['.', ';'])
+            .map(|sentence| sentence.split(|c: char| !c.is_ascii_alphanumeric()));
+        for word in sentences.flat_map(|words| words.take_while(|word| !is_denial(word))) {
             // Lower-case rust is a colour, and a python or a bash may be what a poem is about.
             let is_everyday =
                 !is_fence && ["rust", "python", "bash", "latex", "svelte"].contains(&word);
-            let format = FORMATS.iter().find(|(format, _)| format.eq_ignore_ascii_case(word));
+            let format = FORMATS.iter().find(|(format, extension)| {
+                format.eq_ignore_ascii_case(word) || is_fence && *extension == word
+            });
             if let Some((_, extension)) = format.filter(|_| !is_everyday) {
                 *votes.entry(extension).or_default() +=
                     if is_fence && *extension != "sh" { 4 } else { 1 };

@@ -58,7 +58,10 @@ fn numbered(names: &[Split]) -> Vec<(String, usize)> {
         for (start, digits) in digit_runs(stem).take(4) {
             let Ok(number) = digits.parse() else { continue };
             let (before, after) = (&stem[..start], &stem[start + digits.len()..]);
-            if after.starts_with(char::is_alphabetic) && !before.is_empty() {
+            // The digits of `ChartD3` and `scene2d` are part of a word.
+            let ends_a_capital =
+                before.ends_with(char::is_uppercase) && before.contains(char::is_lowercase);
+            if ends_a_capital || after.starts_with(char::is_alphabetic) && !before.is_empty() {
                 continue;
             }
             let exact = (false, format!("{before}{{n}}{after}{ending}"));

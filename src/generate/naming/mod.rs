@@ -7,6 +7,8 @@ mod infer;
 mod pattern;
 mod placeholder;
 mod required;
+#[cfg(test)]
+mod tests;
 
 pub use choose::{Naming, NamingError, Source, choose};
 pub(super) use extension::is_known as is_known_extension;

@@ -53,6 +53,9 @@ pub enum PatternError {
     /// Nothing in it varies.
     #[error("`{0}` gives every variant the same name; add `{{n}}`, as in `card_{{n}}.html`")]
     Constant(String),
+    /// Its number could not be read back.
+    #[error("`{0}` has the number twice; keep one")]
+    TwoNumbers(String),
     /// It has a stray bracket, a wildcard or a control character.
     #[error("`{0}` has a stray {1:?}; write varying parts as `{{n}}`, `{{n:03}}` or `{{name}}`")]
     Stray(String, char),
@@ -217,7 +220,9 @@ impl FromStr for Pattern {
             }
             varying += usize::from(!matches!(part, Part::Literal(_)));
         }
+        let numbers = stem.iter().filter(|part| matches!(part, Part::Number { .. })).count();
         match varying {
+            _ if numbers > 1 => Err(PatternError::TwoNumbers(shown())),
             0 => Err(PatternError::Constant(shown())),
             1..=MAX_VARYING_PARTS => Ok(Self::new(stem, ending)),
             _ => Err(PatternError::TooLong(shown())),

@@ -46,12 +46,13 @@ pub fn split(text: &str) -> Vec<Part> {
         LazyLock::new(|| Regex::new(PLACEHOLDER).expect("a valid expression"));
     let marks: Vec<_> =
         MARK.find_iter(text).map(|mark| (mark.range(), label(mark.as_str()))).collect();
-    let surest = marks.iter().filter_map(|(_, label)| number_rank(label)).min();
+    let ranked = marks.iter().rev().filter_map(|(_, label)| Some((number_rank(label)?, *label)));
+    let number = ranked.min_by_key(|(rank, _)| *rank).map(|(_, label)| label);
     let mut parts = Vec::new();
     let mut done = 0;
     for (range, label) in marks {
         parts.push(Part::Literal(text[done..range.start].to_owned()));
-        parts.push(if surest.is_some() && number_rank(label) == surest {
+        parts.push(if number == Some(label) {
             Part::Number { width: width(label) }
         } else {
             Part::Free(label.to_owned())
@@ -82,5 +83,7 @@ fn width(label: &str) -> usize {
         return label.len().max(1);
     }
     let mut digits = label.split(|c: char| !c.is_ascii_digit());
-    digits.find_map(|digits| digits.parse().ok()).unwrap_or(1).max(1)
+    digits
+        .find(|digits| !digits.is_empty())
+        .map_or(1, |digits| digits.parse().unwrap_or(usize::MAX).max(1))
 }

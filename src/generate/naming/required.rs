@@ -24,16 +24,23 @@ pub fn files(spec: &Spec, pattern: &Pattern) -> Vec<String> {
     files.into_iter().collect()
 }
 
-/// The files of the first tree under a directory that fits `pattern`, else of the first whose root
-/// is a placeholder or missing and that is introduced as the output.
+/// The files of the first tree under a directory that fits `pattern`, else of the first that has
+/// no root and is introduced as the output.
 pub fn drawn(spec: &Spec, pattern: Option<&Pattern>) -> Vec<String> {
     let lines: Vec<&str> = spec.source.lines().collect();
     let roots = || spec.mentions.iter().filter(|mention| mention.leads_line);
-    let named = roots().filter(|root| {
+    let is_variant = |root: &&Mention| {
         let name = root.path.trim_end_matches('/').rsplit('/').next().unwrap_or_default();
-        pattern.is_some_and(|pattern| pattern.matches(name))
-            || root.is_template() && root.path.ends_with('/')
-    });
+        match (pattern, format!("{name}/").parse::<Pattern>()) {
+            (Some(pattern), Ok(root)) => root.has_number() == pattern.has_number(),
+            (Some(pattern), Err(_)) => pattern.has_number() && pattern.matches(name),
+            (None, _) => false,
+        }
+    };
+    let named = roots()
+        .filter(|root| root.is_template() || root.path.ends_with('/'))
+        .take(100)
+        .filter(is_variant);
     let under_a_name =
         named.map(|root| branches(&lines[root.line..], indent(lines[root.line - 1])));
     let rootless = roots()
@@ -97,7 +104,10 @@ fn listed(spec: &Spec) -> Vec<String> {
             mention.leads_line || mention.is_enumerated || Some(mention.line) == naming
         })
         .collect();
-    let runs = names.chunk_by(|one, next| next.line <= one.line + 2 && next.lead == one.lead);
+    let runs = names.chunk_by(|one, next| {
+        next.lead == one.lead && (next.line <= one.line + 2 || one.is_heading && next.is_heading)
+            || next.line == one.line
+    });
     let mut runs = runs.filter(|run| {
         let is_near = naming.is_some_and(|line| (line..=line + 5).contains(&run[0].line));
         is_near || run[0].is_announced
@@ -109,7 +119,7 @@ fn listed(spec: &Spec) -> Vec<String> {
 }
 
 fn is_wanted(mention: &Mention) -> bool {
-    !mention.is_optional && !mention.is_other
+    !mention.is_optional && !mention.is_other && !mention.is_example
 }
 
 /// Whether `path` names one certain file, and stays inside its directory.

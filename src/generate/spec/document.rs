@@ -5,7 +5,10 @@ use std::io::{ErrorKind, Read};
 use std::path::{Path, PathBuf};
 
 use super::front_matter::FrontMatter;
-use super::{Mention, NamingLine, Problem, SpecError, mention, naming_line};
+use super::schedule::{self, Stage};
+use super::{
+    Mention, NamingLine, Problem, SpecError, mention, naming_line, options, outline, plain,
+};
 use crate::generate::direction::Axis;
 
 /// The largest spec, in bytes on disk. It is already more than most models can read.
@@ -31,6 +34,7 @@ pub struct Spec {
     pub(in crate::generate) mentions: Vec<Mention>,
     /// The text's best claims to name the output. More than one means that they disagree.
     pub(in crate::generate) naming_lines: Vec<NamingLine>,
+    stages: Vec<Stage>,
 }
 
 impl Spec {
@@ -53,23 +57,36 @@ impl Spec {
         let first_line = source[..source.len() - body.len()].matches('\n').count() + 1;
         let mentions = mention::all_in(body, first_line);
         let naming_lines = naming_line::best(&mentions);
+        let mut lists = outline::lists_in(body);
+        let mut stages = Vec::new();
+        lists.retain(|list| {
+            let before = stages.len();
+            stages.extend(schedule::stages(list));
+            stages.len() - before != list.entries.len()
+        });
+        let (listed_axes, mut left_out) = options::axes(&lists);
+        left_out.extend(
+            naming_lines.iter().map(|naming| plain::naming_span(body, naming.line - first_line)),
+        );
         Ok(Self {
             path: path.to_owned(),
-            plain_text: body.to_owned(),
+            plain_text: plain::without(body, left_out),
             body: body.to_owned(),
             declared_axes: front.axes,
-            listed_axes: Vec::new(),
+            listed_axes,
             declared_name: front.name,
             declared_files: front.files,
             mentions,
             naming_lines,
+            stages,
             source,
         })
     }
 
     /// What the spec's schedules, such as "Foundation (1-3)", ask of this variant.
-    pub fn stages_for(&self, _number: u64) -> Vec<String> {
-        Vec::new()
+    pub fn stages_for(&self, number: u64) -> Vec<String> {
+        let covering = self.stages.iter().filter(|stage| stage.numbers.contains(&number));
+        covering.map(|stage| stage.text.clone()).collect()
     }
 }
 

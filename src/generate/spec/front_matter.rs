@@ -8,9 +8,10 @@ use regex::Regex;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
+use super::paths::VARYING;
 use super::{NamingLine, Problem};
 use crate::generate::direction::{Axis, Choice};
-use crate::generate::naming::{PLACEHOLDER, Pattern, is_known_extension};
+use crate::generate::naming::{Pattern, is_known_extension};
 use crate::types::{first_bytes, one_line};
 
 const OWN_KEYS: [&str; 3] = ["name", "files", "axes"];
@@ -154,8 +155,6 @@ impl Entry<'_> {
 
 /// The pattern under `name:`, unless that is a title or the name of a command or a skill.
 fn name(entry: &Entry, is_described: bool) -> Option<NamingLine> {
-    static VARYING: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(PLACEHOLDER).expect("a valid expression"));
     // Unquoted, `{n}_card.html` is no YAML, but its meaning is plain.
     let typed = || {
         entry.value.trim().lines().next().unwrap_or_default().split(" #").next().map(str::to_owned)
@@ -170,9 +169,7 @@ fn name(entry: &Entry, is_described: bool) -> Option<NamingLine> {
         Ok(pattern) => {
             is_file || is_one_word && (pattern.has_number() || pattern.extension().is_some())
         }
-        Err(_) => {
-            is_one_word && if VARYING.is_match(text) { true } else { is_file && !is_described }
-        }
+        Err(_) => is_one_word && (VARYING.is_match(text) || is_file && !is_described),
     };
     is_meant.then_some(NamingLine { pattern, line: entry.line, is_sure: true })
 }

@@ -1,11 +1,9 @@
 //! Finds whatever looks like a file or a directory in a spec, and notes how it stands there.
 
-use std::sync::LazyLock;
-
-use regex::Regex;
+use std::ops::Range;
 
 use super::cues::Cue;
-use crate::generate::naming::{PLACEHOLDER, is_known_extension};
+use super::paths::{VARYING, paths_in};
 use crate::types::{first_bytes, last_bytes};
 
 /// No spec needs more, and each costs a compiled pattern at worst.
@@ -31,10 +29,14 @@ pub struct Mention {
     pub is_announced: bool,
     /// The words before it speak of a directory.
     pub is_called_directory: bool,
-    /// It is an input, a by-product, or a name to avoid.
+    /// It is an input, or a name to avoid.
     pub is_other: bool,
+    /// It may be a by-product, such as a log.
+    pub is_aside: bool,
     pub is_optional: bool,
+    pub is_example: bool,
     pub in_fence: bool,
+    pub is_heading: bool,
 }
 
 impl Mention {
@@ -43,9 +45,6 @@ impl Mention {
         VARYING.is_match(&self.path)
     }
 }
-
-static VARYING: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(PLACEHOLDER).expect("a valid expression"));
 
 /// The mentions in `body`, whose first line is `first_line` of the file. Source code is skipped.
 pub fn all_in(body: &str, first_line: usize) -> Vec<Mention> {
@@ -75,6 +74,11 @@ pub fn all_in(body: &str, first_line: usize) -> Vec<Mention> {
             || trimmed.starts_with(char::is_numeric);
         if fence.is_none() && trimmed.starts_with('#') && found.is_empty() {
             (heading, lead) = (first_bytes(trimmed, CONTEXT_BYTES), (line, ""));
+        } else if fence.is_none()
+            && found.is_empty()
+            && mentions.last().is_some_and(|last: &Mention| last.is_heading && last.lead == lead.0)
+        {
+            // The text under a file's own heading does not interrupt the list of files.
         } else if fence.is_none()
             && !trimmed.is_empty()
             && !found.first().is_some_and(|first| first.leads_line)
@@ -106,159 +110,68 @@ struct Place<'a> {
 impl Place<'_> {
     fn mentions(&self, text: &str) -> Vec<Mention> {
         let paths = paths_in(text);
-        let mut mentions = Vec::new();
-        let Some((first, _)) = paths.first() else { return mentions };
+        let Some((first, _)) = paths.first() else { return Vec::new() };
         let opening = last_bytes(&text[..first.start], CONTEXT_BYTES);
-        for (index, (range, path)) in paths.iter().enumerate() {
+        let is_bare = !opening.contains(char::is_alphabetic);
+        let mention = |(index, (span, path)): (usize, &(Range<usize>, String))| {
             let start = index.checked_sub(1).map_or(0, |previous| paths[previous].0.end);
-            let end = paths.get(index + 1).map_or(text.len(), |(next, _)| next.start);
-            let before = last_bytes(&text[start..range.start], CONTEXT_BYTES);
-            let after = first_bytes(&text[range.end..end], CONTEXT_BYTES);
-            // "a.css, and optionally b.js": what follows the comma belongs to the next name.
-            let remark = if end < text.len() {
-                after.split([',', ';']).next().unwrap_or(after)
-            } else {
-                after
-            };
+            let next = paths.get(index + 1).map(|(next, _)| next.start);
+            let before = last_bytes(&text[start..span.start], CONTEXT_BYTES);
             let sentence = before.rsplit(". ").next().unwrap_or(before);
             // A name in a row of names shares the words before the first.
-            let words = if sentence.chars().filter(|c| c.is_alphabetic()).count() <= 4 {
-                opening
-            } else {
-                sentence
-            };
-            let is_bare = !opening.contains(char::is_alphabetic);
-            let around = [words, self.lead.1, self.heading];
-            let says = |cue: Cue| around.iter().any(|text| cue.is_in(text));
+            let is_in_row = sentence.chars().filter(|c| c.is_alphabetic()).count() <= 4;
+            let words = if is_in_row { opening } else { sentence };
+            // In "a.css and optionally b.js" the remark belongs to the next name.
+            let after = first_bytes(&text[span.end..next.unwrap_or(text.len())], CONTEXT_BYTES);
+            let remark =
+                if next.is_some() { after.rsplit_once(')').unwrap_or_default().0 } else { after };
+            let says =
+                |cue: Cue| [words, self.lead.1, self.heading].iter().any(|text| cue.is_in(text));
             let label = match () {
-                () if Cue::Naming.is_in(words) => 3,
-                () if says(Cue::Naming) => {
-                    if is_bare {
-                        3
-                    } else {
-                        2
-                    }
-                }
+                () if Cue::Naming.is_in(words) || is_bare && says(Cue::Naming) => 3,
+                () if says(Cue::Naming) => 2,
                 () => u8::from(says(Cue::Output)),
             };
-            let follows_colon = words
-                .trim_end_matches([' ', '*', '`', '_', '"', '\u{a0}'])
-                .ends_with([':', '：', '|']);
-            let is_other = |text: &str| Cue::Other.is_in(text) && !Cue::Naming.is_in(text);
-            mentions.push(Mention {
+            let end = words.trim_end_matches([' ', '*', '`', '_', '"', '\u{a0}']);
+            Mention {
                 path: path.clone(),
                 line: self.line,
                 lead: self.lead.0,
                 label,
                 leads_line: index == 0 && is_bare,
-                is_enumerated: follows_colon || paths.len() > 1,
+                is_enumerated: end.ends_with([':', '：', '|']) || paths.len() > 1,
                 is_announced: label > 0 || says(Cue::Directory),
-                is_called_directory: Cue::Directory.is_in(if is_bare {
-                    self.lead.1
+                is_called_directory: if is_bare {
+                    says(Cue::Directory)
                 } else {
-                    words
-                }) || is_bare && Cue::Directory.is_in(self.heading),
-                is_other: Cue::Other.is_in(words)
-                    || is_other(self.lead.1)
-                    || label < 3 && is_other(self.heading),
+                    Cue::Directory.is_in(words)
+                },
+                is_other: Cue::Other.is_in(last_clause(words))
+                    || label < 3
+                        && [self.lead.1, self.heading]
+                            .iter()
+                            .any(|text| Cue::Other.is_in(last_clause(text))),
+                is_aside: Cue::Aside.is_in(words),
                 is_optional: says(Cue::Optional) || Cue::Optional.is_in(remark),
+                is_example: Cue::Example.is_in(words) || Cue::Example.is_in(self.lead.1),
                 in_fence: self.in_fence,
-            });
-        }
-        mentions
+                is_heading: text.starts_with('#'),
+            }
+        };
+        paths.iter().enumerate().map(mention).collect()
     }
 }
 
-/// The path-like words of a line, each with its place.
-fn paths_in(text: &str) -> Vec<(std::ops::Range<usize>, String)> {
-    static WORD: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(&format!(r"(?:{PLACEHOLDER}|\.\([a-z|]+\)|://|[\w./~#$*-])+"))
-            .expect("a valid expression")
-    });
-    let mut paths = Vec::new();
-    for word in WORD.find_iter(text).filter(|word| !word.as_str().contains("://")) {
-        let is_quoted = text[..word.start()].ends_with('`') && text[word.end()..].starts_with('`');
-        let name = if is_quoted { word.as_str() } else { unwrapped(word.as_str()) };
-        // Calls and links look like names with extensions and placeholders.
-        if text[word.end()..].starts_with('(') && !word.as_str().ends_with('*') || name.len() > 250
-        {
-            continue;
-        }
-        let path = with_placeholders(name);
-        if is_path(&path, is_quoted) {
-            paths.push((word.range(), path));
-        }
-    }
-    paths
-}
-
-/// A word without the emphasis, the full stop and the unspaced Chinese or Japanese around it.
-fn unwrapped(word: &str) -> &str {
-    static IN_UNSPACED_TEXT: LazyLock<Regex> = LazyLock::new(|| {
-        let unspaced = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}\p{Thai}ー]";
-        Regex::new(&format!(r"^(?:{unspaced}+([a-zA-Z].*?)|(.*?))(\.[a-zA-Z0-9]+|/){unspaced}*$"))
-            .expect("a valid expression")
-    });
-    let word = word.trim_start_matches('*').trim_end_matches('.');
-    let bare = word.trim_end_matches('*');
-    let word = if bare.ends_with('.') && (word.len() - bare.len()) % 2 == 1 {
-        &word[..=bare.len()]
-    } else {
-        bare.trim_end_matches('.')
-    };
-    let span = IN_UNSPACED_TEXT
-        .captures(word)
-        .and_then(|found| Some(found.get(1).or(found.get(2))?.start()..found.get(3)?.end()));
-    span.map_or(word, |span| &word[span])
-}
-
-/// Puts brackets around the bare placeholders of `card_N.html`, `card_###.html` and `card_$i.html`.
-fn with_placeholders(path: &str) -> String {
-    static BARE: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(concat!(
-            r"(?<before>\w[_-]v?)(?<label>N+|XX+|X|nn+|n|xxx?|#+|NUM|NUMBER|ITERATION)(?<after>[_./-]|$)",
-            r"|(?<before2>[a-z]|^|/)(?<label2>NN+|XXX?|##+)(?<after2>[_./-])",
-            r"|(?<before3>[a-z])(?<label3>N)(?<after3>[./])|\$(?<variable>[a-zA-Z]+(?:_[A-Z]+)*)"
-        ))
-        .expect("a valid expression")
-    });
-    let bracketed = "${before}${before2}${before3}{${label}${label2}${label3}${variable}}${after}${after2}${after3}";
-    let is_numbered = path.rsplit('/').any(|name| {
-        VARYING.is_match(name)
-            && name
-                .parse()
-                .is_ok_and(|pattern: crate::generate::naming::Pattern| pattern.has_number())
-    });
-    if !BARE.is_match(path) || is_numbered {
-        path.to_owned()
-    } else {
-        BARE.replace_all(path, bracketed).into_owned()
-    }
-}
-
-fn is_path(path: &str, is_quoted: bool) -> bool {
-    let is_template = VARYING.is_match(path);
-    let fixed = VARYING.replace_all(path, "\0");
-    if path.ends_with('/') {
-        return fixed.contains(|c: char| c.is_alphabetic() || c == '\0');
-    }
-    match fixed.rsplit_once('.') {
-        Some(("", _)) => false,
-        Some((_, "*" | "\0" | "ext")) => is_template,
-        // Names of libraries, such as Three.js, are no files.
-        Some((stem, "js"))
-            if !is_quoted && !is_template && stem.starts_with(char::is_uppercase) =>
-        {
-            false
-        }
-        Some((_, extension)) => {
-            let could_be = extension.len() <= 8
-                && extension.chars().all(|c| c.is_ascii_lowercase() || "(|)".contains(c));
-            is_known_extension(extension) || is_template && is_quoted && could_be
-        }
-        None if is_template => {
-            fixed.contains(char::is_alphabetic) && (is_quoted || fixed.contains(['_', '-']))
-        }
-        None => ["Dockerfile", "Makefile", "LICENSE"].contains(&path),
-    }
+/// "write" of "Read the brief, then write", and "Name" of "Name (do not change it)".
+fn last_clause(words: &str) -> &str {
+    let words = words
+        .rsplit_once('(')
+        .filter(|(_, aside)| aside.contains(')'))
+        .map_or(words, |(words, _)| words);
+    let clauses = [", ", "; ", ". ", " and ", " then "]
+        .iter()
+        .filter_map(|joint| Some(words.rsplit_once(joint)?.1));
+    let clauses =
+        clauses.filter(|clause| clause.contains(char::is_alphabetic) && !Cue::Example.is(clause));
+    clauses.min_by_key(|clause| clause.len()).unwrap_or(words)
 }

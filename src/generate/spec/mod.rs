@@ -2,10 +2,19 @@
 
 pub(super) mod cues;
 mod document;
+mod entry;
 mod error;
+mod evidence;
 mod front_matter;
 mod mention;
 mod naming_line;
+mod options;
+mod outline;
+mod paths;
+mod plain;
+mod schedule;
+#[cfg(test)]
+mod tests;
 
 pub use document::{MAX_BYTES, Spec};
 pub use error::{Problem, SpecError};

@@ -68,19 +68,20 @@ fn stated(mention: &Mention) -> Option<(u8, NamingLine)> {
                 + u8::from(mention.label == 2)
         }
         (false, true) if mention.label == 3 => SURE + 2,
-        (false, true) if stands_out && (mention.label > 0 || !mention.in_fence) => {
-            SURE - 1 + mention.label.min(1)
-        }
-        (false, true) if mention.label > 0 => SURE - 1,
+        (false, true) if mention.label == 2 && stands_out => SURE,
+        (false, true) if mention.label > 0 && stands_out => SURE - 1,
+        (false, true) if !mention.in_fence && (mention.label > 0 || stands_out) => SURE - 2,
         (true, false) if mention.label == 3 && found.extension().is_none() => {
             *found = format!("{found}.*").parse().ok()?;
             SURE - 1
         }
         _ => return None,
     };
-    let strength = strength - u8::from(mention.is_optional);
+    let strength = strength - u8::from(mention.is_optional || mention.is_aside);
     if mention.path.split('/').any(|component| component == "..") {
         pattern = Err(PatternError::Escapes(mention.path.clone()));
+    } else if mention.path.split('/').any(|component| component == ".infinite") {
+        pattern = Err(PatternError::Hidden(mention.path.clone()));
     }
     Some(claim(strength, mention.line, pattern))
 }

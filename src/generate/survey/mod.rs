@@ -2,6 +2,8 @@
 
 mod listing;
 mod series;
+#[cfg(test)]
+mod tests;
 mod title;
 
 pub use listing::Listing;

@@ -49,7 +49,7 @@ fn file_title(path: &Path) -> Option<String> {
 
 fn title_in(text: &str, extension: &str) -> Option<String> {
     let found = match extension {
-        "html" | "htm" | "xhtml" | "svg" | "xml" => markup(text),
+        "html" | "htm" | "xhtml" | "svg" | "xml" => markup(text, extension.contains("htm")),
         "md" | "mdx" | "markdown" => markdown(text),
         "json" | "jsonl" => json(text),
         "yaml" | "yml" | "toml" => field(text),
@@ -76,7 +76,7 @@ fn has_words(text: &str) -> bool {
 }
 
 /// The document's title, else its first heading, else its first visible text.
-fn markup(text: &str) -> Option<String> {
+fn markup(text: &str, is_page: bool) -> Option<String> {
     static TITLES: LazyLock<[Regex; 4]> = LazyLock::new(|| {
         compile([
             r"(?is)<title(?:\s[^>]*)?>(.*?)</title",
@@ -92,17 +92,26 @@ fn markup(text: &str) -> Option<String> {
         ])
     });
     let [hidden, tag] = &*NOISE;
-    let readable =
-        |inner| html_escape::decode_html_entities(&tag.replace_all(inner, " ")).into_owned();
-    // Most pages have their title at the top, which saves cleaning the rest.
-    let top = hidden.replace_all(first_bytes(text, 1024), "");
-    if let Some(title) = captured(&TITLES[..1], &top).map(readable).find(|title| has_words(title)) {
-        return Some(title);
-    }
-    let visible = hidden.replace_all(text, "");
-    let readable =
-        |inner| html_escape::decode_html_entities(&tag.replace_all(inner, " ")).into_owned();
-    captured(&*TITLES, &visible).map(readable).find(|title| has_words(title))
+    let first_of = |expressions: &[Regex], text: &str| {
+        let readable =
+            |inner| html_escape::decode_html_entities(&tag.replace_all(inner, " ")).into_owned();
+        captured(expressions, &hidden.replace_all(text, ""))
+            .map(readable)
+            .find(|title| has_words(title))
+    };
+    // A drawing inside a page has a title of its own.
+    let own = if is_page {
+        text.split_inclusive("</head>")
+            .next()
+            .filter(|head| head.len() < text.len())
+            .or(text.split("<svg").next())
+            .unwrap_or(text)
+    } else {
+        text
+    };
+    // Most documents have their title at the top, which saves cleaning the rest.
+    let mut tops = [first_bytes(own, 1024), own].into_iter();
+    tops.find_map(|top| first_of(&TITLES[..1], top)).or_else(|| first_of(&TITLES[1..], text))
 }
 
 fn markdown(text: &str) -> Option<String> {

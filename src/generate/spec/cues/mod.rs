@@ -7,6 +7,8 @@
 use std::collections::HashMap;
 use std::sync::LazyLock;
 
+use aho_corasick::{AhoCorasick, MatchKind};
+
 /// A meaning that many words share.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Cue {
@@ -18,35 +20,103 @@ pub enum Cue {
     Directory,
     /// A file that is not the variant: "read", "reference", "never".
     Other,
+    /// What may be a by-product: "log", "screenshot".
+    Aside,
+    /// "For example", "such as".
+    Example,
     /// "Optional", "if needed".
     Optional,
+    /// "Choose", "one of".
+    Choose,
+    /// "Options", "ideas".
+    Offer,
+    /// What is counted in "Option 2".
+    Alternative,
+    /// "Vary", "dimensions".
+    Vary,
+    /// Sorts of which a variant takes one: "themes", "genres".
+    Kinds,
+    /// A respect in which variants may differ: "tone", "layout".
+    Aspect,
+    /// What heads things that all hold: "requirements", "steps", "features".
+    Rule,
+    /// "All of these".
+    Every,
+    /// "Avoid", "never".
+    Forbid,
+    /// "Must", "at least".
+    Order,
+    /// A verb that starts an instruction: "use", "keep".
+    Command,
+    /// What every variant should have: "accessibility", "performance".
+    Virtue,
+    /// "Iteration", "variant".
+    Iteration,
+    /// What else comes in ranges: "score", "age".
+    Measure,
+    /// "Anything else", "your own".
+    Etcetera,
+    /// Words that add nothing to an axis' name: "the", "following".
+    Filler,
 }
 
 impl Cue {
     /// Whether `text` holds one of the cue's words.
     pub fn is_in(self, text: &str) -> bool {
-        let text = spaced(text);
-        self.entries().iter().any(|entry| text.contains(entry))
+        self.words().is_match(&spaced(text))
     }
 
-    fn entries(self) -> &'static [String] {
-        static CUES: LazyLock<HashMap<&str, Vec<String>>> = LazyLock::new(|| {
+    /// Whether `text` starts with one of the cue's words.
+    pub fn starts(self, text: &str) -> bool {
+        self.words().find(&spaced(text)).is_some_and(|found| found.start() <= 1)
+    }
+
+    /// Whether `text` is one of the cue's words and no more.
+    pub fn is(self, text: &str) -> bool {
+        let text = spaced(text);
+        self.words().find(&text).is_some_and(|found| {
+            found.start() <= 1 && !text[found.end()..].trim().contains(' ') && {
+                let rest = &text[found.end()..];
+                rest.trim().is_empty()
+                    || !text[..found.end()].ends_with(|c| c == ' ' || is_unspaced(c))
+            }
+        })
+    }
+
+    /// What follows the cue's words and their fillers, if `text` starts with them.
+    pub fn after(self, text: &str) -> Option<&str> {
+        let is_lead = |word: &&str| self.is(word) || Self::Filler.is(word);
+        let lead: usize = text.split_inclusive(' ').take_while(is_lead).map(str::len).sum();
+        self.is_in(&text[..lead]).then(|| &text[lead..])
+    }
+
+    fn words(self) -> &'static AhoCorasick {
+        static CUES: LazyLock<HashMap<&str, AhoCorasick>> = LazyLock::new(|| {
+            let search = |words: &str| {
+                let entries = words.split([',', '\n']).filter_map(entry);
+                AhoCorasick::builder()
+                    .match_kind(MatchKind::LeftmostLongest)
+                    .build(entries)
+                    .expect("a small list")
+            };
             let sections =
                 include_str!("words.txt").split('[').filter_map(|section| section.split_once(']'));
-            sections
-                .map(|(name, words)| (name, words.split([',', '\n']).filter_map(entry).collect()))
-                .collect()
+            sections.map(|(name, words)| (name, search(words))).collect()
         });
         &CUES[format!("{self:?}").as_str()]
     }
 }
 
+/// Whether `c` is of a script whose words run together or take endings without a break: Thai,
+/// Chinese, Japanese or Korean.
+pub fn is_unspaced(c: char) -> bool {
+    matches!(c, '\u{e00}'..='\u{e7f}' | '\u{3040}'..='\u{d7af}')
+}
+
 /// An entry as it would stand in [`spaced`] text.
 fn entry(word: &str) -> Option<String> {
-    let word = word.trim();
-    let is_unspaced = word.chars().next()? >= '\u{2e80}'
-        || word.contains(|c| ('\u{e00}'..='\u{e7f}').contains(&c));
-    let edge = |is_open| if is_open || is_unspaced { "" } else { " " };
+    let word = Some(word.trim()).filter(|word| !word.is_empty())?;
+    let edge = |is_open| if is_open || word.contains(is_unspaced) { "" } else { " " };
     Some(format!(
         "{}{}{}",
         edge(word.starts_with('*')),
