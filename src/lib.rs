@@ -1,7 +1,52 @@
 //! Turns one Markdown spec into any number of distinct variants, made by waves of agents under
 //! hard limits. Code decides; models only create.
+//!
+//! [`job`] runs what the command line runs:
+//!
+//! ```no_run
+//! use std::sync::Arc;
+//!
+//! use infinite::generate::{Count, Settings};
+//! use infinite::job::{AgentChoice, Order, Surroundings};
+//! use infinite::types::Event;
+//!
+//! fn main() -> Result<(), Box<dyn std::error::Error>> {
+//!     infinite::process::become_keeper_if_asked();
+//!     let agent = AgentChoice::Claude(Default::default());
+//!     let order = Order::new("specs/poem.md", "out", Settings::new(Count::Exactly(5)), agent);
+//!     let surroundings = Surroundings::new(Arc::new(|event| {
+//!         if let Event::Published { path, .. } = event {
+//!             println!("{}", path.display());
+//!         }
+//!     }))?;
+//!     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+//!     let summary = runtime.block_on(order.check()?.run(surroundings))?;
+//!     println!("{} published for {}", summary.published, summary.spend.cost_usd);
+//!     Ok(())
+//! }
+//! ```
+//!
+//! A mode of your own is an async function over an [`engine::Run`].
 
 pub mod agent;
+pub mod cli;
+pub mod engine;
+pub mod gate;
 pub mod generate;
+pub mod job;
 pub mod process;
+pub mod store;
 pub mod types;
+mod view;
+
+/// Property tests that are quick, and the same on every run.
+#[cfg(test)]
+fn seeded_cases(cases: u32) -> proptest::test_runner::Config {
+    let rng_seed = proptest::test_runner::RngSeed::Fixed(1);
+    proptest::test_runner::Config {
+        cases,
+        rng_seed,
+        failure_persistence: None,
+        ..Default::default()
+    }
+}

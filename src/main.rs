@@ -1,5 +1,6 @@
 //! The `infinite` command.
 
-fn main() {
+fn main() -> std::process::ExitCode {
     infinite::process::become_keeper_if_asked();
+    infinite::cli::main()
 }

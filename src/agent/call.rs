@@ -11,6 +11,8 @@ use crate::types::{PlanUsage, Role, Usd};
 /// One request to an agent.
 #[derive(Clone, Debug)]
 pub struct Call {
+    /// What it is about, in a few words for a display.
+    pub label: String,
     /// The job that it is for.
     pub role: Role,
     /// What to do.
@@ -19,6 +21,8 @@ pub struct Call {
     pub access: Access,
     /// The name of the file or directory that the call makes in its staging folder, if any.
     pub output: Option<String>,
+    /// The output is a directory, which exists, empty, when the agent starts.
+    pub output_is_directory: bool,
     /// `INFINITE_*` variables that describe the call to a command agent.
     pub variables: Vec<(&'static str, String)>,
     /// Differs from call to call, and repeats with the run's seed. For agents that sample.

@@ -8,7 +8,7 @@ use futures::FutureExt;
 use futures::future::BoxFuture;
 use serde::Deserialize;
 
-use super::{Access, Agent, Call, Io, Payer, Profile, Progress, Unready};
+use super::{Access, Agent, AgentOptions, Call, Io, Payer, Profile, Progress, Unready};
 use crate::process::{Command, Processes, Status, Tail};
 use crate::types::{Attempt, Ending, Usage, Usd};
 
@@ -22,6 +22,7 @@ const MAX_REPORT_BYTES: u64 = 1 << 20;
 /// An agent that the user supplies as a shell command.
 pub struct CommandAgent {
     script: String,
+    options: AgentOptions,
     directory: PathBuf,
 }
 
@@ -36,20 +37,42 @@ struct Report {
 }
 
 impl CommandAgent {
-    /// An agent that runs `script` in `directory`.
-    pub fn new(script: String, directory: PathBuf) -> Self {
-        Self { script, directory }
+    /// An agent that runs `script` in `directory`, with the extra arguments as `"$@"`.
+    pub fn new(script: String, options: AgentOptions, directory: PathBuf) -> Self {
+        Self { script, options, directory }
+    }
+
+    fn command(&self, call: &Call, io: &Io<'_>) -> Command {
+        let AgentOptions { model, effort, base_url, allowed_tools, extra_args } =
+            self.options.clone();
+        let optional = [
+            ("INFINITE_OUTPUT", call.output_in(io.staging).map(|path| path.display().to_string())),
+            ("INFINITE_MAX_COST", io.allowance.map(|cap| f64::from(cap).to_string())),
+            ("INFINITE_MODEL", model),
+            ("INFINITE_EFFORT", effort),
+            ("INFINITE_BASE_URL", base_url),
+            (
+                "INFINITE_ALLOWED_TOOLS",
+                (!allowed_tools.is_empty()).then(|| allowed_tools.join(",")),
+            ),
+            // The call sets these if it has them; an enclosing run's values must not show through.
+            ("INFINITE_NUMBER", None),
+            ("INFINITE_DIRECTION", None),
+        ];
+        let shell =
+            Command::shell(&self.script).arg("sh").args(extra_args).current_dir(&self.directory);
+        let command = optional.into_iter().fold(shell, |command, (name, value)| match value {
+            Some(value) => command.env(name, value),
+            None => command.env_remove(name),
+        });
+        command
+            .env("INFINITE_ROLE", call.role.0)
+            .env("INFINITE_USAGE", io.usage_file)
+            .envs(call.variables.iter().cloned())
     }
 
     async fn run(&self, call: &Call, io: Io<'_>) -> Attempt {
-        let mut command = Command::shell(&self.script)
-            .current_dir(&self.directory)
-            .env("INFINITE_ROLE", call.role.0)
-            .env("INFINITE_USAGE", io.usage_file)
-            .envs(call.variables.iter().cloned());
-        if let Some(output) = call.output_in(io.staging) {
-            command = command.env("INFINITE_OUTPUT", output);
-        }
+        let command = self.command(call, &io);
         let wants_reply = call.access == Access::Reply;
         let mut stdout = if wants_reply { Tail::new(MAX_REPLY_BYTES) } else { Tail::default() };
         let brief = call.whole_prompt(io.staging);
@@ -87,7 +110,7 @@ impl Agent for CommandAgent {
     fn profile(&self) -> Profile {
         Profile {
             name: "your command".to_owned(),
-            identity: format!("command {}", self.script),
+            identity: format!("command {} {}", self.script, serde_json::json!(self.options)),
             replies_only: false,
             small: false,
             estimate: Usage::default(),

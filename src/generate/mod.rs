@@ -1,6 +1,25 @@
 //! The main mode: one spec in, numbered variants out.
+//!
+//! `schedule` plans waves by the rules in `wave`. Each assignment then goes its own way through
+//! `make`: a brief, an agent, the gates and `publish`. `memory` is what the folder already holds.
 
+mod assignment;
+mod brief;
 pub mod direction;
+mod make;
+mod memory;
 pub mod naming;
+mod planning;
+mod preview;
+mod publish;
+mod records;
+mod schedule;
+mod settings;
 pub mod spec;
 pub mod survey;
+mod wave;
+
+pub use preview::preview;
+pub use records::{Tally, tally};
+pub use schedule::Generation;
+pub use settings::{Count, Job, Settings};

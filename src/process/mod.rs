@@ -6,16 +6,20 @@
 //! The socket closes however we die, SIGKILL included.
 
 mod command;
+mod detach;
 mod keeper;
 #[cfg_attr(target_os = "linux", path = "linux.rs")]
 #[cfg_attr(not(target_os = "linux"), path = "portable.rs")]
 mod platform;
 mod pool;
 mod script;
+mod signals;
 mod tail;
 mod wire;
 
 pub use command::{Command, Exit, Status};
+pub use detach::{Side, Tether, detach};
 pub use keeper::become_keeper_if_asked;
 pub use pool::{Processes, end_strays};
+pub use signals::{EndSignal, EndSignals};
 pub use tail::Tail;

@@ -2,12 +2,16 @@
 
 mod attempt;
 mod direction;
+mod event;
 mod money;
+mod stop;
 mod text;
 mod usage;
 
 pub use attempt::{Attempt, Ending, Role};
 pub use direction::Direction;
+pub use event::{Estimate, Event, Events, Opening, Reason, Summary};
 pub use money::{InvalidUsd, Usd};
+pub use stop::{Limits, RunState, Stop};
 pub use text::{first_bytes, last_bytes, one_line};
-pub use usage::{PlanUsage, PlanWindow, Usage};
+pub use usage::{PlanUsage, PlanWindow, Spend, Usage};

@@ -2,7 +2,7 @@
 
 use std::fmt;
 use std::iter::Sum;
-use std::ops::{Add, AddAssign, Mul};
+use std::ops::{Add, AddAssign, Div, Mul};
 use std::str::FromStr;
 
 use rust_decimal::Decimal;
@@ -97,6 +97,14 @@ impl Mul<u64> for Usd {
 
     fn mul(self, times: u64) -> Self {
         Self(self.0.saturating_mul(times.into()))
+    }
+}
+
+impl Div<u64> for Usd {
+    type Output = Self;
+
+    fn div(self, parts: u64) -> Self {
+        Self((self.0 / Decimal::from(parts)).round_dp(DECIMALS))
     }
 }
 

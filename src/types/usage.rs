@@ -33,3 +33,25 @@ pub struct PlanWindow {
     /// When it starts afresh.
     pub resets_at: Option<Timestamp>,
 }
+
+/// What a run has been charged.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Spend {
+    /// Money, estimates included.
+    pub cost_usd: Usd,
+    /// Tokens, estimates included.
+    pub tokens: u64,
+    /// The part of the cost that stands for calls which died before they could report.
+    pub estimated_usd: Usd,
+    /// Calls that finished without reporting a cost, and so are missing from it.
+    pub unpriced_calls: u64,
+}
+
+impl std::ops::AddAssign for Spend {
+    fn add_assign(&mut self, other: Self) {
+        self.cost_usd += other.cost_usd;
+        self.tokens = self.tokens.saturating_add(other.tokens);
+        self.estimated_usd += other.estimated_usd;
+        self.unpriced_calls += other.unpriced_calls;
+    }
+}

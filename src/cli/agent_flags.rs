@@ -1,0 +1,65 @@
+//! The flags that choose an agent.
+
+use clap::{Args, ValueEnum};
+
+use super::exit::Refusal;
+use crate::agent::AgentOptions;
+use crate::job::AgentChoice;
+
+#[derive(Args)]
+#[command(next_help_heading = "Agent")]
+pub struct AgentFlags {
+    /// Who makes the variants [default: claude if it is on PATH, else local]
+    #[arg(long, value_name = "NAME", ignore_case = true)]
+    agent: Option<AgentName>,
+    /// Any shell command as the agent: it gets the brief on stdin and writes to $INFINITE_OUTPUT
+    #[arg(long, value_name = "CMD", conflicts_with = "agent")]
+    agent_cmd: Option<String>,
+    /// The agent's model; for local, a Hugging Face repository or a folder
+    #[arg(long)]
+    model: Option<String>,
+    /// How hard the model thinks, in the agent's own terms
+    #[arg(long, value_name = "LEVEL")]
+    effort: Option<String>,
+    /// The address of the agent's provider
+    #[arg(long, value_name = "URL")]
+    base_url: Option<String>,
+    /// Further tools that the agent may use, in its own terms
+    #[arg(long, value_name = "TOOLS")]
+    allowed_tools: Vec<String>,
+    /// One more argument for the agent; repeat it for several
+    #[arg(long, value_name = "ARG", allow_hyphen_values = true)]
+    agent_arg: Vec<String>,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum AgentName {
+    Claude,
+    Local,
+}
+
+impl AgentFlags {
+    pub fn choose(self) -> Result<AgentChoice, Refusal> {
+        let Self { agent, agent_cmd, model, effort, base_url, allowed_tools, agent_arg } = self;
+        let options =
+            AgentOptions { model, effort, base_url, allowed_tools, extra_args: agent_arg };
+        if let Some(script) = agent_cmd {
+            return Ok(AgentChoice::Command(script, options));
+        }
+        let installed =
+            || if which::which("claude").is_ok() { AgentName::Claude } else { AgentName::Local };
+        match (agent.unwrap_or_else(installed), options) {
+            (AgentName::Claude, options) => Ok(AgentChoice::Claude(options)),
+            (AgentName::Local, AgentOptions { model, effort: None, base_url: None, allowed_tools, extra_args })
+                if allowed_tools.is_empty() && extra_args.is_empty() =>
+            {
+                Ok(AgentChoice::Local(model))
+            }
+            (AgentName::Local, _) => Err(Refusal::Usage(
+                "the local agent takes only --model; leave out --effort, --base-url, --allowed-tools and --agent-arg, \
+                 or choose another agent"
+                    .to_owned(),
+            )),
+        }
+    }
+}

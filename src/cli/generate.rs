@@ -1,0 +1,95 @@
+//! `infinite SPEC OUT COUNT`.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use clap::{Args, value_parser};
+
+use super::agent_flags::AgentFlags;
+use super::attend::{OutputFlags, attend};
+use super::exit::{self, Outcome};
+use super::limit_flags::LimitFlags;
+use super::values;
+use crate::generate::naming::Pattern;
+use crate::generate::{Count, Settings};
+use crate::job::Order;
+use crate::view::View;
+
+// The three positionals are options only because the other commands parse without them.
+#[derive(Args)]
+pub struct Flags {
+    /// A Markdown file that says what to make
+    #[arg(required = true)]
+    spec: Option<PathBuf>,
+    /// The folder for the variants; numbering goes on from what it holds
+    #[arg(required = true)]
+    out: Option<PathBuf>,
+    /// How many to make, or `infinite`
+    #[arg(required = true, allow_negative_numbers = true)]
+    count: Option<Count>,
+
+    /// How variants are named: card_{n}.html, card_{n:03}/ or Hero{Name}.tsx [default: as the spec says]
+    #[arg(long, value_name = "PATTERN")]
+    name: Option<Pattern>,
+    /// Print the names and directions; start no agent and write nothing
+    #[arg(long, conflicts_with = "detach")]
+    dry_run: bool,
+    /// A shell command that each candidate must pass, at its final path
+    #[arg(long, value_name = "CMD")]
+    check: Option<String>,
+    /// Give the agent no tools, and take its reply as the variant
+    #[arg(long)]
+    oneshot: bool,
+    /// Take directions from the spec and the built-in axes, with no model call
+    #[arg(long)]
+    no_planner: bool,
+    /// The same seed, spec and folder give the same first directions
+    #[arg(long, value_name = "N")]
+    seed: Option<u64>,
+    /// Agents in a wave, and so the most at once [default: 5]
+    #[arg(long, value_name = "N", value_parser = value_parser!(u16).range(1..=1000))]
+    wave_size: Option<u16>,
+    /// Start each wave when the last has ended [default for an infinite run]
+    #[arg(long, conflicts_with = "overlap")]
+    lockstep: bool,
+    /// Start the next wave's agents as places free up [default for a fixed count]
+    #[arg(long)]
+    overlap: bool,
+    /// Further attempts for each number [default: 2]
+    #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(..=100))]
+    retries: Option<u32>,
+    /// The time limit for one attempt or check [default: 20m]
+    #[arg(long, value_name = "TIME", value_parser = values::duration)]
+    timeout: Option<Duration>,
+
+    #[command(flatten)]
+    agent: AgentFlags,
+    #[command(flatten)]
+    limits: LimitFlags,
+    #[command(flatten)]
+    output: OutputFlags,
+}
+
+pub fn run(flags: Flags) -> Outcome {
+    let ((spec, out), count) =
+        flags.spec.zip(flags.out).zip(flags.count).expect("clap requires all three");
+    let usual = Settings::new(count);
+    let settings = Settings {
+        count,
+        wave_size: flags.wave_size.map_or(usual.wave_size, usize::from),
+        lockstep: flags.lockstep || (usual.lockstep && !flags.overlap),
+        oneshot: flags.oneshot,
+        planner: !flags.no_planner,
+        check: flags.check,
+        retries: flags.retries.unwrap_or(usual.retries),
+        seed: flags.seed.unwrap_or(usual.seed),
+    };
+    let (agent, limits, timeout) =
+        (flags.agent.choose()?, flags.limits.into(), flags.timeout.unwrap_or(Order::TIMEOUT));
+    let order = Order { spec, out, name: flags.name, settings, agent, limits, timeout }.check()?;
+    if flags.dry_run {
+        let view = View::start(flags.output.view_options(), None);
+        return Ok(exit::of_summary(&order.preview(&view.events())?));
+    }
+    attend(&flags.output, async |surroundings| order.run(surroundings).await)
+}

@@ -1,0 +1,60 @@
+//! The command line: flags become settings, and outcomes become exit codes. One file for each command.
+
+mod agent_flags;
+mod attend;
+mod exit;
+mod generate;
+mod limit_flags;
+mod resume;
+mod status;
+mod stop;
+mod values;
+
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+const EXAMPLES: &str = "\
+Examples:
+  infinite specs/card.md src/ 5                     five variants, at once
+  infinite specs/card.md src/ 20 --dry-run          the names and directions, for free
+  infinite specs/card.md src/ infinite --max-cost 5 wave after wave, up to $5
+  infinite resume src/                              finish a run that was stopped";
+
+/// Turns one Markdown spec into any number of distinct variants.
+#[derive(Parser)]
+#[command(version, after_help = EXAMPLES, max_term_width = 110)]
+#[command(
+    args_conflicts_with_subcommands = true,
+    subcommand_negates_reqs = true,
+    arg_required_else_help = true
+)]
+struct Cli {
+    #[command(subcommand)]
+    command: Option<Command>,
+    #[command(flatten)]
+    generate: generate::Flags,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Make variants of a spec (the default command)
+    Generate(Box<generate::Flags>),
+    /// Finish the last unfinished run in a folder
+    Resume(resume::Flags),
+    /// Show the runs in a folder
+    Status(status::Flags),
+    /// Let a folder's running agents finish, and start no more
+    Stop(stop::Flags),
+}
+
+/// Runs the command that the process's arguments name. No other thread may have been started.
+pub fn main() -> ExitCode {
+    let cli = Cli::parse();
+    exit::code(match cli.command.unwrap_or_else(|| Command::Generate(Box::new(cli.generate))) {
+        Command::Generate(flags) => generate::run(*flags),
+        Command::Resume(flags) => resume::run(flags),
+        Command::Status(flags) => status::run(&flags),
+        Command::Stop(flags) => stop::run(&flags),
+    })
+}

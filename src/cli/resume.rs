@@ -1,0 +1,29 @@
+//! `infinite resume OUT`.
+
+use std::path::PathBuf;
+
+use clap::Args;
+
+use super::attend::{OutputFlags, attend};
+use super::exit::Outcome;
+use super::limit_flags::LimitFlags;
+use crate::job;
+
+#[derive(Args)]
+#[command(
+    after_help = "The run keeps its own settings. A limit given here replaces that limit, and counts what the run has used already."
+)]
+pub struct Flags {
+    /// The run's output folder
+    out: PathBuf,
+    #[command(flatten)]
+    limits: LimitFlags,
+    #[command(flatten)]
+    output: OutputFlags,
+}
+
+pub fn run(flags: Flags) -> Outcome {
+    attend(&flags.output, async |surroundings| {
+        job::resume(&flags.out, flags.limits.into(), surroundings).await
+    })
+}

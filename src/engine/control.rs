@@ -1,0 +1,67 @@
+//! Ending a run, from inside or outside.
+
+use std::sync::{Arc, Mutex};
+
+use tokio_util::sync::CancellationToken;
+
+use crate::types::Stop;
+
+/// A handle by which a run is ended. Clones share one state.
+#[derive(Clone, Debug)]
+pub struct Control {
+    reason: Arc<Mutex<Option<Stop>>>,
+    winding_down: CancellationToken,
+    aborting: CancellationToken,
+}
+
+impl Default for Control {
+    fn default() -> Self {
+        let aborting = CancellationToken::new();
+        Self { reason: Arc::default(), winding_down: aborting.child_token(), aborting }
+    }
+}
+
+impl Control {
+    /// Starts no more agents, and lets the running ones finish.
+    pub fn wind_down(&self, stop: Stop) {
+        let mut reason = self.reason.lock().expect("nothing panics under this lock");
+        if reason.as_ref().is_none_or(|earlier| urgency(earlier) < urgency(&stop)) {
+            *reason = Some(stop);
+        }
+        self.winding_down.cancel();
+    }
+
+    /// Starts no more agents, and ends the running ones.
+    pub fn abort(&self, stop: Stop) {
+        self.wind_down(stop);
+        self.aborting.cancel();
+    }
+
+    /// Why the run is ending, if it is.
+    pub fn reason(&self) -> Option<Stop> {
+        self.reason.lock().expect("nothing panics under this lock").clone()
+    }
+
+    /// Fails once the run is ending.
+    pub fn proceed(&self) -> Result<(), Stop> {
+        self.reason().map_or(Ok(()), Err)
+    }
+
+    /// Completes when the run begins to end.
+    pub async fn winding_down(&self) {
+        self.winding_down.cancelled().await;
+    }
+
+    pub(super) fn aborting(&self) -> &CancellationToken {
+        &self.aborting
+    }
+}
+
+/// The first reason stands, unless a later one is something that the user must hear of.
+fn urgency(stop: &Stop) -> u8 {
+    match stop {
+        Stop::Interrupted => 2,
+        Stop::Error(_) => 1,
+        _ => 0,
+    }
+}

@@ -1,0 +1,186 @@
+//! The engine's tables: runs, their calls, and what calls have been seen to use.
+
+use std::time::Duration;
+
+use jiff::Timestamp;
+use rusqlite::{Connection, OptionalExtension, Result};
+use serde::Serialize;
+
+use super::budget::{Amount, Seen};
+use crate::store::{Json, Schema, Store, StoreError};
+use crate::types::{Attempt, RunState, Spend};
+
+pub const SCHEMA: Schema = Schema {
+    part: "engine",
+    migrations: &["
+        CREATE TABLE runs (
+            id INTEGER PRIMARY KEY,
+            kind TEXT NOT NULL,
+            settings TEXT NOT NULL,
+            started TEXT NOT NULL
+        );
+        -- Apart from `runs`, so that each call rewrites a few bytes and not the settings.
+        CREATE TABLE progress (
+            run INTEGER PRIMARY KEY,
+            state TEXT NOT NULL,
+            stop TEXT,
+            mark TEXT,
+            spend TEXT NOT NULL,
+            seconds REAL NOT NULL DEFAULT 0
+        );
+        -- A row with no attempt is a call that is running, or that died with its run.
+        CREATE TABLE calls (
+            run INTEGER NOT NULL,
+            key TEXT NOT NULL,
+            forfeit TEXT NOT NULL,
+            attempt TEXT,
+            PRIMARY KEY (run, key)
+        ) WITHOUT ROWID;
+        CREATE TABLE reservations (account TEXT PRIMARY KEY, seen TEXT NOT NULL) WITHOUT ROWID;
+    "],
+};
+
+/// What the store holds about one run.
+#[derive(Clone, Debug, Serialize)]
+pub struct RunRecord {
+    /// Counts from 1 in each state folder.
+    pub id: i64,
+    /// The mode, such as `generate`.
+    pub kind: String,
+    /// Where it stands.
+    pub state: RunState,
+    /// The name of the [`Stop`](crate::types::Stop) that ended it.
+    pub stop: Option<String>,
+    /// When it began.
+    pub started: Timestamp,
+    /// How long it has run, as of its last finished call.
+    pub seconds: f64,
+    /// What it has been charged.
+    #[serde(flatten)]
+    pub spend: Spend,
+    /// The mode's settings.
+    #[serde(skip)]
+    pub settings: serde_json::Value,
+    #[serde(skip)]
+    pub(super) mark: Option<String>,
+}
+
+impl RunRecord {
+    /// Replaces the stored settings, as when a resume brings new limits.
+    pub fn save_settings(
+        &self,
+        store: &Store,
+        settings: &impl Serialize,
+    ) -> Result<(), StoreError> {
+        store.with(|db| {
+            db.execute("UPDATE runs SET settings = ? WHERE id = ?", (Json(settings), self.id))
+                .map(drop)
+        })
+    }
+}
+
+/// Records a new run, for [`Run::open`](super::Run::open).
+pub fn begin_run(store: &Store, kind: &str, settings: &impl Serialize) -> Result<i64, StoreError> {
+    store.has(&SCHEMA)?;
+    store.transact(|db| {
+        let run = (kind, Json(settings), Json(Timestamp::now()));
+        db.execute("INSERT INTO runs (kind, settings, started) VALUES (?, ?, ?)", run)?;
+        let id = db.last_insert_rowid();
+        let progress = (id, Json(RunState::Running), Json(Spend::default()));
+        db.execute("INSERT INTO progress (run, state, spend) VALUES (?, ?, ?)", progress)?;
+        Ok(id)
+    })
+}
+
+/// Every run in the store, newest first. One that died stays `Running` until the next opens.
+pub fn runs(store: &Store) -> Result<Vec<RunRecord>, StoreError> {
+    if !store.has(&SCHEMA)? {
+        return Ok(Vec::new());
+    }
+    store.with(|db| {
+        let mut query = db.prepare(
+            "SELECT id, kind, state, stop, started, seconds, spend, settings, mark
+             FROM runs JOIN progress ON run = id ORDER BY id DESC",
+        )?;
+        let records = query.query_map([], |row| {
+            Ok(RunRecord {
+                id: row.get(0)?,
+                kind: row.get(1)?,
+                state: row.get::<_, Json<_>>(2)?.0,
+                stop: row.get(3)?,
+                started: row.get::<_, Json<_>>(4)?.0,
+                seconds: row.get(5)?,
+                spend: row.get::<_, Json<_>>(6)?.0,
+                settings: row.get::<_, Json<_>>(7)?.0,
+                mark: row.get(8)?,
+            })
+        })?;
+        records.collect()
+    })
+}
+
+pub fn set_state(
+    db: &Connection,
+    run: i64,
+    state: RunState,
+    stop: Option<&str>,
+    mark: Option<&str>,
+) -> Result<()> {
+    db.execute(
+        "UPDATE progress SET state = ?, stop = ?, mark = ? WHERE run = ?",
+        (Json(state), stop, mark, run),
+    )
+    .map(drop)
+}
+
+pub fn save_spend(db: &Connection, run: i64, spend: Spend, elapsed: Duration) -> Result<()> {
+    let mut update =
+        db.prepare_cached("UPDATE progress SET spend = ?, seconds = ? WHERE run = ?")?;
+    update.execute((Json(spend), elapsed.as_secs_f64(), run)).map(drop)
+}
+
+pub fn start_call(db: &Connection, run: i64, key: &str, forfeit: Amount) -> Result<()> {
+    db.prepare_cached("REPLACE INTO calls VALUES (?, ?, ?, NULL)")?
+        .execute((run, key, Json(forfeit)))
+        .map(drop)
+}
+
+/// Stores a call's result, or with `None` forgets the call so that its key is tried again.
+pub fn end_call(db: &Connection, run: i64, key: &str, attempt: Option<&Attempt>) -> Result<()> {
+    match attempt {
+        Some(attempt) => db
+            .prepare_cached("UPDATE calls SET attempt = ? WHERE run = ? AND key = ?")?
+            .execute((Json(attempt), run, key)),
+        None => {
+            db.prepare_cached("DELETE FROM calls WHERE run = ? AND key = ?")?.execute((run, key))
+        }
+    }
+    .map(drop)
+}
+
+pub fn finished_call(db: &Connection, run: i64, key: &str) -> Result<Option<Attempt>> {
+    let mut query = db.prepare_cached(
+        "SELECT attempt FROM calls WHERE run = ? AND key = ? AND attempt NOT NULL",
+    )?;
+    query.query_row((run, key), |row| Ok(row.get::<_, Json<_>>(0)?.0)).optional()
+}
+
+/// The calls that were running when `run` died, each with what to charge for it.
+pub fn dead_calls(db: &Connection, run: i64) -> Result<Vec<(String, Amount)>> {
+    let mut query =
+        db.prepare("SELECT key, forfeit FROM calls WHERE run = ? AND attempt IS NULL")?;
+    query.query_map([run], |row| Ok((row.get(0)?, row.get::<_, Json<_>>(1)?.0)))?.collect()
+}
+
+pub fn seen(db: &Connection, account: &str) -> Result<Seen> {
+    let seen = db.query_row("SELECT seen FROM reservations WHERE account = ?", [account], |row| {
+        row.get::<_, Json<_>>(0)
+    });
+    Ok(seen.optional()?.map(|json| json.0).unwrap_or_default())
+}
+
+pub fn save_seen(db: &Connection, account: &str, seen: Seen) -> Result<()> {
+    db.prepare_cached("REPLACE INTO reservations VALUES (?, ?)")?
+        .execute((account, Json(seen)))
+        .map(drop)
+}

@@ -1,0 +1,20 @@
+//! The one way to call an agent, for every mode: admission, budget, back-off, time limits and the
+//! journal that makes a run resumable. It knows nothing of waves or variants.
+//!
+//! A mode is a plain async function over a [`Run`]. To resume, it is run again: a call that has
+//! finished under the same key returns its stored result and costs nothing.
+
+mod admission;
+mod budget;
+mod call;
+mod control;
+mod journal;
+mod pacing;
+mod run;
+mod secrets;
+
+pub use budget::Room;
+pub use call::{Finished, Request};
+pub use control::Control;
+pub use journal::{RunRecord, begin_run, runs};
+pub use run::{Run, RunSetup};

@@ -1,0 +1,67 @@
+//! Keeps keys out of logs, events and briefs.
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+const HIDDEN: &str = "[redacted]";
+const SECRET_NAMES: [&str; 5] = ["KEY", "TOKEN", "SECRET", "PASSWORD", "CREDENTIAL"];
+/// Shorter values are settings such as `true` or `64000`, not keys.
+const SHORTEST_SECRET: usize = 8;
+
+/// Keys in well-known shapes, which an agent may have read from a file.
+static KEY_SHAPES: LazyLock<Regex> = LazyLock::new(|| {
+    let shapes = r"(?-u)\b(?:sk-|gh[pousr]_|github_pat_|hf_|AIza|xox[abp]-|Bearer )[\w.~+/=-]{16,}";
+    Regex::new(shapes).expect("the pattern is valid")
+});
+
+/// The values of this process's secret variables, which every agent inherits.
+pub struct Secrets(Vec<String>);
+
+impl Secrets {
+    pub fn from_environment() -> Self {
+        let variables = std::env::vars_os();
+        Self::among(variables.filter_map(|(name, value)| {
+            Some((name.into_string().ok()?, value.into_string().ok()?))
+        }))
+    }
+
+    fn among(variables: impl Iterator<Item = (String, String)>) -> Self {
+        let is_secret =
+            |name: &str| SECRET_NAMES.iter().any(|part| name.to_uppercase().contains(part));
+        let secrets =
+            variables.filter(|(name, value)| is_secret(name) && value.len() >= SHORTEST_SECRET);
+        let mut values: Vec<_> = secrets.map(|(_, value)| value).collect();
+        // One secret may hold another.
+        values.sort_by_key(|value| std::cmp::Reverse(value.len()));
+        Self(values)
+    }
+
+    pub fn hide_in(&self, text: &mut String) {
+        if text.is_empty() {
+            return;
+        }
+        for secret in &self.0 {
+            *text = text.replace(secret, HIDDEN);
+        }
+        *text = KEY_SHAPES.replace_all(text, HIDDEN).into_owned();
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn hides_secret_variables_and_key_shapes_and_nothing_else() {
+        let variables =
+            [("my_api_key", "plain-looking"), ("MAX_TOKENS", "64000"), ("HOME", "/home/someone")];
+        let secrets =
+            Secrets::among(variables.into_iter().map(|(name, value)| (name.into(), value.into())));
+        let mut text =
+            "plain-looking sk-ant-0123456789abcdef 64000 /home/someone task-0123456789abcdefgh"
+                .to_owned();
+        secrets.hide_in(&mut text);
+        assert_eq!(text, "[redacted] [redacted] 64000 /home/someone task-0123456789abcdefgh");
+    }
+}

@@ -1,0 +1,62 @@
+//! Stops a run whose attempts keep being rejected. Each run and each resume starts it closed.
+
+use crate::types::{Ending, Reason, Stop};
+
+const MOST_REJECTIONS: u32 = 10;
+/// One overflow may be an agent that read too much. Several mean that the work does not fit.
+const MOST_OVERFLOWS: u32 = 3;
+
+/// Counts rejections since the last accepted attempt.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Breaker {
+    rejections: u32,
+    copies: u32,
+    overflows: u32,
+}
+
+impl Breaker {
+    /// Notes an accepted attempt.
+    pub fn accepted(&mut self) {
+        *self = Self::default();
+    }
+
+    /// Notes a rejected attempt, and says why to stop if that was one too many.
+    pub fn rejected(&mut self, reason: Reason, ending: &Ending) -> Option<Stop> {
+        self.rejections += 1;
+        self.copies += u32::from(reason == Reason::Duplicate);
+        self.overflows += u32::from(*ending == Ending::Overflow);
+        match *self {
+            Self { overflows: MOST_OVERFLOWS.., .. } => Some(Stop::Context),
+            Self { copies: MOST_REJECTIONS.., .. } => Some(Stop::Saturated),
+            Self { rejections: MOST_REJECTIONS.., .. } => Some(Stop::Failures),
+            _ => None,
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn trip(breaker: &mut Breaker, reason: Reason, times: usize) -> Vec<Stop> {
+        (0..times).filter_map(|_| breaker.rejected(reason, &Ending::Done)).collect()
+    }
+
+    #[test]
+    fn only_ten_in_a_row_trip_it() {
+        let mut breaker = Breaker::default();
+        assert_eq!(trip(&mut breaker, Reason::Agent, 9), []);
+        breaker.accepted();
+        assert_eq!(trip(&mut breaker, Reason::Duplicate, 9), []);
+        assert_eq!(trip(&mut breaker, Reason::Check, 1), [Stop::Failures]);
+        breaker.accepted();
+        assert_eq!(trip(&mut breaker, Reason::Duplicate, 10), [Stop::Saturated]);
+    }
+
+    #[test]
+    fn repeated_overflow_is_a_context_limit() {
+        let mut breaker = Breaker::default();
+        let stops = [(); 3].map(|()| breaker.rejected(Reason::Agent, &Ending::Overflow));
+        assert_eq!(stops, [None, None, Some(Stop::Context)]);
+    }
+}

@@ -1,0 +1,15 @@
+//! What a candidate must pass before it counts, and what a retry is told when it does not.
+
+mod breaker;
+mod candidate;
+mod check;
+mod format;
+mod html;
+mod rejection;
+mod reply;
+
+pub use breaker::Breaker;
+pub use candidate::{Shape, inspect};
+pub use check::check;
+pub use rejection::Rejection;
+pub use reply::unwrap_reply;

@@ -1,0 +1,165 @@
+//! One assignment's life: brief, agent, gates, and a retry with the cause.
+
+use std::fs;
+
+use xxhash_rust::xxh3::xxh3_64_with_seed;
+
+use super::assignment::Assignment;
+use super::records::{self, Stage};
+use super::schedule::{Wave, priority_of};
+use super::{Generation, brief};
+use crate::agent::{Access, Brief, Call};
+use crate::engine::{Finished, Request};
+use crate::gate::{self, Rejection};
+use crate::types::{Event, Reason, Role, Stop};
+
+impl Generation<'_> {
+    /// Works on an assignment until it is published or given up. A stop leaves it open.
+    pub(super) async fn make(&self, mut assignment: Assignment, wave: Wave) -> Result<(), Stop> {
+        loop {
+            let request = Request {
+                key: assignment.key(),
+                role: Role::MAKER,
+                priority: priority_of(assignment.slot),
+            };
+            let mut finished =
+                self.run.call(request, || self.maker_call(&mut assignment, &wave)).await?;
+            let verdict = match self.inspect(&assignment, &finished)? {
+                Ok(()) => {
+                    finished.vouch()?;
+                    finished.free_place();
+                    self.publish(&mut assignment, &finished).await?
+                }
+                Err(rejection) => Err(rejection.explained_by(&finished.attempt)),
+            };
+            let Err(rejection) = verdict else { return Ok(()) };
+            if self.reject(&mut assignment, &finished, rejection)? == Stage::GivenUp {
+                return Ok(());
+            }
+        }
+    }
+
+    fn maker_call(&self, assignment: &mut Assignment, wave: &Wave) -> Result<Call, Stop> {
+        let (job, memory) = (self.job, &mut self.state().memory);
+        if memory.refresh(assignment) {
+            self.run
+                .store()
+                .with(|db| records::save_assignment(db, self.run.id(), assignment, Stage::Open))?;
+            self.run.emit(assignment.event());
+        }
+        let context_limit = self.run.limits().context;
+        let own = brief::own(
+            job,
+            assignment,
+            wave,
+            memory,
+            &self.destination(assignment),
+            context_limit.is_some(),
+        );
+        if context_limit.is_some_and(|limit| {
+            brief::estimate_tokens(&self.shared_brief) + brief::estimate_tokens(&own) > limit
+        }) {
+            return Err(Stop::Context);
+        }
+        Ok(Call {
+            label: format!("#{} {}", assignment.number, assignment.direction),
+            role: Role::MAKER,
+            brief: Brief { shared: self.shared_brief.clone(), own },
+            access: if job.settings.oneshot { Access::Reply } else { Access::Staging },
+            output: Some(assignment.staged_name().to_owned()),
+            output_is_directory: job.naming.pattern.is_directory(),
+            variables: assignment.variables(),
+            seed: xxh3_64_with_seed(
+                format!("{} {}", assignment.number, assignment.attempt).as_bytes(),
+                job.settings.seed,
+            ),
+        })
+    }
+
+    /// The gates that need only the attempt and its files.
+    fn inspect(
+        &self,
+        assignment: &Assignment,
+        finished: &Finished<'_>,
+    ) -> Result<Result<(), Rejection>, Stop> {
+        if let Err(rejection) = Rejection::unless_finished(&finished.attempt) {
+            return Ok(Err(rejection));
+        }
+        let candidate = finished.staging.join(assignment.staged_name());
+        if self.job.settings.oneshot {
+            let extension = self.job.naming.pattern.extension().unwrap_or_default().to_lowercase();
+            let content = match gate::unwrap_reply(&finished.attempt.reply, &extension) {
+                Ok(content) => content,
+                Err(rejection) => return Ok(Err(rejection)),
+            };
+            // Anything at that path is not the reply, and a link there must not be written through.
+            let _ = fs::remove_file(&candidate);
+            let written =
+                fs::create_dir_all(&finished.staging).and_then(|()| fs::write(&candidate, content));
+            written.map_err(|cause| self.run.store().folder().error(cause))?;
+        }
+        Ok(gate::inspect(&candidate, self.job.shape()))
+    }
+
+    /// Keeps the rejected work, and readies the next attempt or gives the number up.
+    fn reject(
+        &self,
+        assignment: &mut Assignment,
+        finished: &Finished<'_>,
+        rejection: Rejection,
+    ) -> Result<Stage, Stop> {
+        let (run, rejected) = (self.run, assignment.clone());
+        // A full disk is not the agent's fault, and more attempts would only waste money.
+        run.store().folder().require_room()?;
+        assignment.attempt += 1;
+        assignment.rejections += 1;
+        assignment.feedback = Some(rejection.account());
+        assignment.made_as = None;
+        let stage = if assignment.rejections > self.job.settings.retries {
+            Stage::GivenUp
+        } else {
+            Stage::Open
+        };
+        let is_copy = rejection.reason == Reason::Duplicate;
+        if is_copy {
+            self.state().memory.redirect(assignment);
+        }
+        run.store().transact(|db| {
+            if is_copy {
+                records::retire_direction(db, &rejected.name, &rejected.direction)?;
+            }
+            finished.forget(db)?;
+            records::save_assignment(db, run.id(), assignment, stage)
+        })?;
+        let kept = finished
+            .keep(&format!("{}-attempt-{}", rejected.name, rejected.attempt), &rejection.account());
+        let kept = kept
+            .inspect_err(|error| {
+                run.notice(format!("a rejected attempt could not be kept: {error}"))
+            })
+            .ok();
+        let kept = kept.and_then(|path| {
+            Some(self.job.out.join(path.strip_prefix(run.store().folder().parent()).ok()?))
+        });
+        let Rejection { reason, detail, .. } = rejection;
+        run.emit(Event::Rejected {
+            number: rejected.number,
+            attempt: rejected.attempt,
+            reason,
+            detail,
+            kept,
+        });
+
+        let mut state = self.state();
+        if stage == Stage::GivenUp {
+            state.tally.failed += 1;
+            run.emit(Event::GivenUp { number: assignment.number });
+        } else if is_copy {
+            run.emit(assignment.event());
+        }
+        if let Some(stop) = state.breaker.rejected(reason, &finished.attempt.ending) {
+            run.control().wind_down(stop);
+        }
+        Ok(stage)
+    }
+}

@@ -1,0 +1,75 @@
+//! The planner's call: one model request that brings new values for directions.
+
+use xxhash_rust::xxh3::xxh3_128;
+
+use super::direction::planner;
+use super::{Generation, Job, records};
+use crate::agent::{Access, Brief, Call};
+use crate::engine::Request;
+use crate::gate::Rejection;
+use crate::types::{Role, Stop};
+
+/// Plans are kept by the spec's content, and by what kind of file it makes.
+pub fn spec_hash(job: &Job) -> String {
+    let subject = format!("{}\0{}", job.naming.pattern.extension().unwrap_or("/"), job.spec.source);
+    format!("{:032x}", xxh3_128(subject.as_bytes()))
+}
+
+impl Generation<'_> {
+    /// Asks the planner for new values. Says whether it brought any; if not, the run goes on without it.
+    pub(super) async fn plan(&self, priority: u64) -> Result<bool, Stop> {
+        let key = format!("planner.{}", self.state().memory.plans + 1);
+        let request = Request { key, role: Role::PLANNER, priority };
+        let finished = match self.run.call(request, || Ok(self.planner_call())).await {
+            Ok(finished) => finished,
+            // A maker may fit where the planner does not, and if none does it will say so itself.
+            Err(Stop::Cost | Stop::Tokens | Stop::Duration) => return Ok(false),
+            Err(stop) => return Err(stop),
+        };
+        let attempt = &finished.attempt;
+        let answer = Rejection::unless_finished(attempt)
+            .map_err(|rejection| rejection.explained_by(attempt).detail)
+            .and_then(|()| planner::parse(&attempt.reply).map_err(|error| error.to_string()));
+        self.run.store().transact(|db| {
+            finished.forget(db)?;
+            answer.iter().try_for_each(|axes| records::save_plan(db, &spec_hash(self.job), axes))
+        })?;
+        finished.discard();
+        let fault = match answer {
+            Ok(axes) => {
+                finished.vouch()?;
+                let memory = &mut self.state().memory;
+                memory.plans += 1;
+                if memory.picker.add_planned(axes) > 0 {
+                    return Ok(true);
+                }
+                "it had nothing new".to_owned()
+            }
+            Err(fault) => fault,
+        };
+        self.run.notice(format!("the planner's reply was unusable ({fault}); directions come from the spec's lists and built-in axes"));
+        Ok(false)
+    }
+
+    fn planner_call(&self) -> Call {
+        let shared = format!(
+            "You plan how variants of the specification below can differ. You make no variant yourself.\n\n\
+             <specification>\n{}\n</specification>\n",
+            self.job.spec.body.trim_end_matches('\n')
+        );
+        let state = self.state();
+        Call {
+            label: "planning directions".to_owned(),
+            role: Role::PLANNER,
+            brief: Brief { shared: shared.into(), own: planner::request(&state.memory.picker) },
+            access: Access::Reply,
+            output: None,
+            output_is_directory: false,
+            variables: vec![
+                ("INFINITE_WAVE", state.tally.waves.max(1).to_string()),
+                ("INFINITE_ATTEMPT", "1".to_owned()),
+            ],
+            seed: self.job.settings.seed,
+        }
+    }
+}

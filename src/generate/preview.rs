@@ -1,0 +1,45 @@
+//! A dry run: the assignments that a run would begin with. It starts nothing and writes nothing.
+
+use super::memory::Memory;
+use super::survey::Listing;
+use super::wave::{Position, next_wave};
+use super::{Job, records};
+use crate::store::{Store, StoreError};
+use crate::types::{Event, Events, Limits, Stop};
+
+/// How much of a run with no end in sight is shown.
+const OPEN_ENDED_WAVES: u64 = 3;
+
+/// Sends the waves and assignments to `events`, and returns what would end them.
+pub fn preview(
+    job: &Job,
+    limits: &Limits,
+    listing: &Listing,
+    events: &Events,
+) -> Result<Stop, StoreError> {
+    let mut memory = match Store::read(&job.out)? {
+        Some(store) if store.has(&records::SCHEMA)? => {
+            store.with(|db| Memory::glance(job, listing, Some(db)))?
+        }
+        _ => Memory::glance(job, listing, None).expect("no store, so no query"),
+    };
+    let is_open_ended = job.settings.count.fixed().or(limits.runs).is_none();
+    let limits = Limits {
+        waves: limits.waves.or(is_open_ended.then_some(OPEN_ENDED_WAVES)),
+        ..limits.clone()
+    };
+    let mut at = Position { width: job.settings.wave_size as u64, ..Position::default() };
+    loop {
+        let size = match next_wave(job.settings.count, &limits, &at) {
+            Ok(size) => size,
+            Err(stop) => return Ok(stop),
+        };
+        at.waves += 1;
+        events(Event::Wave { wave: at.waves, size: size as usize });
+        for _ in 0..size {
+            at.assigned += 1;
+            events(memory.assign(at.assigned, at.waves).event());
+        }
+        at.published = at.assigned;
+    }
+}

@@ -1,0 +1,212 @@
+//! The only code that writes in the output folder.
+//!
+//! The intent is recorded, the candidate is renamed in a way that cannot replace anything, and the
+//! outcome is recorded. After a crash, [`reconcile`] finds out which of those happened.
+
+use std::fs::{self, File};
+use std::io::{self, ErrorKind};
+use std::path::{Path, PathBuf};
+
+use rusqlite::Connection;
+use rustix::fs::{CWD, RenameFlags, renameat_with};
+use rustix::io::Errno;
+use walkdir::WalkDir;
+
+use super::assignment::Assignment;
+use super::memory::{Known, exists, stamp};
+use super::records::{self, Stage};
+use super::{Generation, Job, survey};
+use crate::engine::{Finished, Run};
+use crate::gate::{self, Rejection};
+use crate::process::Command;
+use crate::store::StoreError;
+use crate::types::{Event, Role, Stop};
+
+impl Generation<'_> {
+    /// Takes a candidate through the last gates and into the folder.
+    pub(super) async fn publish(
+        &self,
+        assignment: &mut Assignment,
+        finished: &Finished<'_>,
+    ) -> Result<Result<(), Rejection>, Stop> {
+        let candidate = finished.staging.join(assignment.staged_name());
+        if let Err(error) = self.record_intent(assignment, &candidate).await {
+            return self.explain_loss(&candidate, error.into());
+        }
+        let landing = self.landing.lock().await;
+        if let Err(stop) = self.place(assignment, &candidate).await {
+            return self.explain_loss(&candidate, stop);
+        }
+        if let Some(script) = &self.job.settings.check {
+            let verdict = self.try_in_place(assignment, script).await;
+            if verdict != Ok(Ok(())) {
+                self.run.keep_state_alive()?;
+                withdraw(&self.destination(assignment), &candidate)
+                    .map_err(|cause| self.run.store().folder().error(cause))?;
+                self.save(assignment, Stage::Open)?;
+                return verdict;
+            }
+        }
+        let path = self.job.out.join(&assignment.name);
+        let known = self.run.store().transact(|db| {
+            finished.forget(db)?;
+            record_published(db, self.run.id(), assignment, &path)
+        })?;
+        let title = known.title.clone();
+        {
+            let mut state = self.state();
+            state.memory.digest.add(known);
+            state.tally.published += 1;
+            state.breaker.accepted();
+        }
+        drop(landing);
+        let out = self.job.out.clone();
+        // Not every file system can sync a directory, and the variant is in place either way.
+        let _ = in_background(move || File::open(out)?.sync_all()).await;
+        finished.discard();
+        self.run.emit(Event::Published { number: assignment.number, path, title });
+        Ok(Ok(()))
+    }
+
+    /// The absolute path at which an assignment is published.
+    pub(super) fn destination(&self, assignment: &Assignment) -> PathBuf {
+        self.run.store().folder().parent().join(&assignment.name)
+    }
+
+    /// Puts the candidate and the intent to publish it on disk, so that not even a power cut can
+    /// leave half a variant, or one that the store has not heard of.
+    async fn record_intent(
+        &self,
+        assignment: &Assignment,
+        candidate: &Path,
+    ) -> Result<(), StoreError> {
+        self.save(
+            assignment,
+            if self.job.settings.check.is_some() { Stage::OnTrial } else { Stage::Landing },
+        )?;
+        let (folder, candidate) = (self.run.store().folder().clone(), candidate.to_owned());
+        let synced = in_background(move || {
+            for entry in WalkDir::new(candidate) {
+                File::open(entry?.path())?.sync_all()?;
+            }
+            folder.sync()
+        });
+        synced.await.map_err(|cause| self.run.store().folder().error(cause))
+    }
+
+    /// Moves the candidate to its name or, if something has taken that, to the next free one.
+    async fn place(&self, assignment: &mut Assignment, candidate: &Path) -> Result<(), Stop> {
+        loop {
+            if !self.state().memory.has_lost_number(assignment) {
+                match rename_new(candidate, &self.destination(assignment)) {
+                    Err(error) if error.kind() == ErrorKind::AlreadyExists => {}
+                    moved => {
+                        return moved
+                            .map_err(|cause| self.run.store().folder().error(cause).into());
+                    }
+                }
+            }
+            let taken = assignment.name.clone();
+            assignment.made_as = Some(assignment.staged_name().to_owned());
+            self.state().memory.renumber(assignment);
+            self.run.notice(format!(
+                "{taken} has been taken meanwhile, so this variant becomes {}",
+                assignment.name
+            ));
+            self.record_intent(assignment, candidate).await?;
+        }
+    }
+
+    /// Runs the user's check on a candidate at its final path.
+    async fn try_in_place(
+        &self,
+        assignment: &Assignment,
+        script: &str,
+    ) -> Result<Result<(), Rejection>, Stop> {
+        let destination = self.destination(assignment);
+        let command = Command::shell(script)
+            .current_dir(&self.job.project)
+            .env("INFINITE_ROLE", Role::MAKER.0)
+            .env("INFINITE_OUTPUT", &destination)
+            .envs(assignment.variables());
+        self.run.emit(Event::Checking { number: assignment.number, name: assignment.name.clone() });
+        let verdict = gate::check(self.run, &command).await?;
+        self.run.keep_state_alive()?;
+        // A check may rewrite the candidate, as formatters do, or remove it.
+        Ok(verdict.and_then(|()| gate::inspect(&destination, self.job.shape())))
+    }
+
+    /// A candidate that vanished on its way, with the state folder say, is one more failed attempt.
+    fn explain_loss(&self, candidate: &Path, stop: Stop) -> Result<Result<(), Rejection>, Stop> {
+        self.run.keep_state_alive()?;
+        gate::inspect(candidate, self.job.shape())
+            .map_or_else(|rejection| Ok(Err(rejection)), |()| Err(stop))
+    }
+
+    fn save(&self, assignment: &Assignment, stage: Stage) -> Result<(), StoreError> {
+        self.run.store().with(|db| records::save_assignment(db, self.run.id(), assignment, stage))
+    }
+}
+
+/// Settles what dead runs were publishing. A candidate that had passed and landed is counted; one
+/// that was still on trial goes back to its staging folder, where a resume finds it.
+pub fn reconcile(run: &Run, job: &Job) -> Result<(), StoreError> {
+    let store = run.store();
+    for (owner, stage, assignment) in store.with(records::unsettled)? {
+        let staging = store.folder().staging_for(owner, &assignment.key());
+        let (candidate, path) =
+            (staging.join(assignment.staged_name()), job.out.join(&assignment.name));
+        let has_moved = !exists(&candidate) && exists(&path);
+        if has_moved && stage == Stage::Landing {
+            store.transact(|db| record_published(db, owner, &assignment, &path))?;
+            let _ = fs::remove_dir_all(staging);
+            run.notice(format!("{} had been published when its run died", path.display()));
+            continue;
+        }
+        if has_moved {
+            withdraw(&path, &candidate).map_err(|cause| store.folder().error(cause))?;
+            run.notice(format!(
+                "{} had not passed its check when its run died, and is back in {}",
+                path.display(),
+                staging.display()
+            ));
+        }
+        store.with(|db| records::save_assignment(db, owner, &assignment, Stage::Open))?;
+    }
+    Ok(())
+}
+
+fn record_published(
+    db: &Connection,
+    run: i64,
+    assignment: &Assignment,
+    path: &Path,
+) -> rusqlite::Result<Known> {
+    let Assignment { name, number, direction, .. } = assignment.clone();
+    let title = survey::title(path);
+    records::save_variant(db, &name, stamp(path), title.as_deref(), Some(&direction))?;
+    records::save_assignment(db, run, assignment, Stage::Published)?;
+    Ok(Known { name, number: Some(number), title, direction: Some(direction) })
+}
+
+fn withdraw(published: &Path, candidate: &Path) -> io::Result<()> {
+    fs::create_dir_all(candidate.parent().unwrap_or(candidate))?;
+    if exists(published) { fs::rename(published, candidate) } else { Ok(()) }
+}
+
+/// Renames, unless `to` exists.
+fn rename_new(from: &Path, to: &Path) -> io::Result<()> {
+    match renameat_with(CWD, from, CWD, to, RenameFlags::NOREPLACE) {
+        // Network and FUSE file systems lack the flag. There the test and the rename are two steps.
+        Err(Errno::INVAL | Errno::NOSYS | Errno::NOTSUP) if exists(to) => {
+            Err(ErrorKind::AlreadyExists.into())
+        }
+        Err(Errno::INVAL | Errno::NOSYS | Errno::NOTSUP) => fs::rename(from, to),
+        renamed => Ok(renamed?),
+    }
+}
+
+/// Waits for the disk on another thread, while agents are attended to on this one.
+async fn in_background(work: impl FnOnce() -> io::Result<()> + Send + 'static) -> io::Result<()> {
+    tokio::task::spawn_blocking(work).await?
+}

@@ -1,0 +1,169 @@
+//! This mode's tables: each run's assignments, and what is known of the folder's variants.
+
+use rusqlite::{Connection, Result};
+use serde::{Deserialize, Serialize};
+
+use super::assignment::Assignment;
+use super::direction::Axis;
+use crate::store::{Json, Schema, Store, StoreError};
+use crate::types::Direction;
+
+pub const SCHEMA: Schema = Schema {
+    part: "generate",
+    migrations: &[r#"
+        CREATE TABLE assignments (
+            run INTEGER NOT NULL,
+            slot INTEGER NOT NULL,
+            stage TEXT NOT NULL,
+            assignment TEXT NOT NULL,
+            PRIMARY KEY (run, slot)
+        ) WITHOUT ROWID;
+        CREATE INDEX unsettled_assignments ON assignments (run) WHERE stage IN ('"landing"', '"on_trial"');
+        -- `stamp` changes with the file. A variant that another tool made has no direction.
+        CREATE TABLE variants (id INTEGER PRIMARY KEY, name TEXT NOT NULL UNIQUE, stamp INTEGER NOT NULL, title TEXT, direction TEXT);
+        -- Directions that are not to be given again, though no variant has them now.
+        CREATE TABLE retired_directions (name TEXT NOT NULL, direction TEXT NOT NULL);
+        CREATE TABLE plans (spec TEXT NOT NULL, axes TEXT NOT NULL);
+    "#],
+};
+
+/// How far an assignment has come.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Stage {
+    Open,
+    /// The candidate has passed, and may or may not have been moved to its final path yet.
+    Landing,
+    /// The candidate may be at its final path, where the user's check has not passed it yet.
+    OnTrial,
+    Published,
+    GivenUp,
+}
+
+/// A run's assignments, counted.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+pub struct Tally {
+    /// Variants published.
+    pub published: u64,
+    /// Numbers given up.
+    pub failed: u64,
+    /// Assignments made.
+    pub assigned: u64,
+    /// Waves planned.
+    pub waves: u64,
+}
+
+/// What is stored about a file in the folder.
+pub struct VariantRecord {
+    pub id: i64,
+    pub name: String,
+    pub stamp: i64,
+    pub title: Option<String>,
+    pub direction: Option<Direction>,
+}
+
+/// Counts the assignments of `run`.
+pub fn tally(store: &Store, run: i64) -> std::result::Result<Tally, StoreError> {
+    if !store.has(&SCHEMA)? {
+        return Ok(Tally::default());
+    }
+    let query = "SELECT count(*) FILTER (WHERE stage = ?2), count(*) FILTER (WHERE stage = ?3), count(*),
+            coalesce((SELECT assignment ->> 'wave' FROM assignments WHERE run = ?1 ORDER BY slot DESC LIMIT 1), 0)
+        FROM assignments WHERE run = ?1";
+    store.with(|db| {
+        db.query_row(query, (run, Json(Stage::Published), Json(Stage::GivenUp)), |row| {
+            let count = |column| row.get(column).map(i64::unsigned_abs);
+            Ok(Tally {
+                published: count(0)?,
+                failed: count(1)?,
+                assigned: count(2)?,
+                waves: count(3)?,
+            })
+        })
+    })
+}
+
+pub fn save_assignment(
+    db: &Connection,
+    run: i64,
+    assignment: &Assignment,
+    stage: Stage,
+) -> Result<()> {
+    let row = (run, assignment.slot.cast_signed(), Json(stage), Json(assignment));
+    db.prepare_cached("REPLACE INTO assignments VALUES (?, ?, ?, ?)")?.execute(row).map(drop)
+}
+
+/// The assignments of `run` that have not been published, in order.
+pub fn unpublished(db: &Connection, run: i64) -> Result<Vec<(Stage, Assignment)>> {
+    let mut query = db.prepare(
+        "SELECT stage, assignment FROM assignments WHERE run = ? AND stage != ? ORDER BY slot",
+    )?;
+    let rows = query.query_map((run, Json(Stage::Published)), |row| {
+        Ok((row.get::<_, Json<_>>(0)?.0, row.get::<_, Json<_>>(1)?.0))
+    });
+    rows?.collect()
+}
+
+/// The assignments, of any run, that were being published when their run died.
+pub fn unsettled(db: &Connection) -> Result<Vec<(i64, Stage, Assignment)>> {
+    let mut query = db.prepare(r#"SELECT run, stage, assignment FROM assignments WHERE stage IN ('"landing"', '"on_trial"')"#)?;
+    query
+        .query_map([], |row| {
+            Ok((row.get(0)?, row.get::<_, Json<_>>(1)?.0, row.get::<_, Json<_>>(2)?.0))
+        })?
+        .collect()
+}
+
+pub fn variants(db: &Connection) -> Result<Vec<VariantRecord>> {
+    let mut query = db.prepare("SELECT id, name, stamp, title, direction FROM variants")?;
+    let records = query.query_map([], |row| {
+        let direction = row.get::<_, Option<Json<_>>>(4)?.map(|json| json.0);
+        Ok(VariantRecord {
+            id: row.get(0)?,
+            name: row.get(1)?,
+            stamp: row.get(2)?,
+            title: row.get(3)?,
+            direction,
+        })
+    });
+    records?.collect()
+}
+
+/// Records a variant, in place of any of that name. Returns its id.
+pub fn save_variant(
+    db: &Connection,
+    name: &str,
+    stamp: i64,
+    title: Option<&str>,
+    direction: Option<&Direction>,
+) -> Result<i64> {
+    let mut insert = db.prepare_cached(
+        "REPLACE INTO variants (name, stamp, title, direction) VALUES (?, ?, ?, ?)",
+    )?;
+    insert.insert((name, stamp, title, direction.map(Json)))
+}
+
+pub fn delete_variant(db: &Connection, id: i64) -> Result<()> {
+    db.prepare_cached("DELETE FROM variants WHERE id = ?")?.execute([id]).map(drop)
+}
+
+pub fn retire_direction(db: &Connection, name: &str, direction: &Direction) -> Result<()> {
+    db.prepare_cached("INSERT INTO retired_directions VALUES (?, ?)")?
+        .execute((name, Json(direction)))
+        .map(drop)
+}
+
+pub fn retired_directions(db: &Connection) -> Result<Vec<(String, Direction)>> {
+    let mut query = db.prepare("SELECT name, direction FROM retired_directions ORDER BY rowid")?;
+    query.query_map([], |row| Ok((row.get(0)?, row.get::<_, Json<_>>(1)?.0)))?.collect()
+}
+
+/// What the planner has answered for the spec with this hash, oldest first.
+pub fn plans(db: &Connection, spec: &str) -> Result<Vec<Vec<Axis>>> {
+    let mut query = db.prepare("SELECT axes FROM plans WHERE spec = ? ORDER BY rowid")?;
+    query.query_map([spec], |row| Ok(row.get::<_, Json<_>>(0)?.0))?.collect()
+}
+
+pub fn save_plan(db: &Connection, spec: &str, axes: &[Axis]) -> Result<()> {
+    db.execute("INSERT INTO plans VALUES (?, ?)", (spec, Json(axes))).map(drop)
+}

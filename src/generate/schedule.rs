@@ -1,0 +1,257 @@
+//! Plans waves and keeps their assignments going until the count or a limit is reached.
+
+use std::sync::{Arc, Mutex, MutexGuard};
+
+use futures::future::BoxFuture;
+use futures::stream::FuturesUnordered;
+use futures::{FutureExt, StreamExt};
+
+use super::assignment::Assignment;
+use super::direction::Need;
+use super::memory::Memory;
+use super::records::{self, Stage, Tally};
+use super::survey::Listing;
+use super::wave::{Position, next_wave};
+use super::{Job, brief, publish};
+use crate::engine::Run;
+use crate::gate::Breaker;
+use crate::store::{Store, StoreError};
+use crate::types::{Direction, Event, Role, Stop};
+
+/// One sitting of a generate run: a new run, or a resumed one.
+pub struct Generation<'a> {
+    pub(super) run: &'a Run,
+    pub(super) job: &'a Job,
+    pub(super) shared_brief: Arc<str>,
+    /// Held from a candidate's last gates until it is published, so that they see one at a time.
+    pub(super) landing: tokio::sync::Mutex<()>,
+    state: Mutex<State>,
+}
+
+pub(super) struct State {
+    pub memory: Memory,
+    pub tally: Tally,
+    pub breaker: Breaker,
+    backlog: Vec<Assignment>,
+}
+
+/// The numbers and directions of one wave.
+pub(super) type Wave = Arc<[(u64, Direction)]>;
+
+enum Ended {
+    Assignment(Result<(), Stop>),
+    Planner(Result<bool, Stop>),
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Planner {
+    Idle,
+    /// At work. The wave with this number waits for it, and so do later ones.
+    Due(u64),
+    Off,
+}
+
+/// What is under way.
+struct Work<'a> {
+    tasks: FuturesUnordered<BoxFuture<'a, Ended>>,
+    open: u64,
+    planner: Planner,
+    /// The last wave for which the planner was called, so that no wave calls it twice.
+    planned_for: u64,
+}
+
+impl<'a> Generation<'a> {
+    /// Creates or upgrades this mode's tables.
+    pub fn create_tables(store: &Store) -> Result<(), StoreError> {
+        store.has(&records::SCHEMA).map(drop)
+    }
+
+    /// Brings the store and the folder into agreement after any crash, and reads what the folder holds.
+    pub fn open(run: &'a Run, job: &'a Job) -> Result<Self, StoreError> {
+        let store = run.store();
+        Self::create_tables(store)?;
+        publish::reconcile(run, job)?;
+        let listing = Listing::read(&job.out).map_err(|cause| store.folder().error(cause))?;
+        let mut memory = store.transact(|db| Memory::load(job, &listing, db))?;
+        let backlog = reopen(store, run.id())?;
+        memory.reserve(&backlog);
+        let tally = records::tally(store, run.id())?;
+        let state = State { memory, tally, breaker: Breaker::default(), backlog };
+        Ok(Self {
+            run,
+            job,
+            shared_brief: brief::shared(job).into(),
+            landing: Default::default(),
+            state: Mutex::new(state),
+        })
+    }
+
+    /// The run's assignments so far.
+    pub fn tally(&self) -> Tally {
+        self.state().tally
+    }
+
+    /// Makes variants until there is a reason to stop, and returns it.
+    pub async fn run(&self) -> Stop {
+        let planner = if self.job.settings.planner { Planner::Idle } else { Planner::Off };
+        let mut work = Work { tasks: FuturesUnordered::new(), open: 0, planner, planned_for: 0 };
+        let held_back = self.take_up_backlog(&mut work);
+        let control = self.run.control();
+        let last_word = loop {
+            let planned = self.plan_waves(&mut work);
+            if let Err(error @ Stop::Error(_)) = &planned {
+                control.wind_down(error.clone());
+            }
+            match work.tasks.next().await {
+                Some(Ended::Assignment(result)) => {
+                    work.open -= 1;
+                    result.unwrap_or_else(|stop| control.wind_down(stop));
+                }
+                Some(Ended::Planner(result)) => {
+                    work.planner = if result == Ok(true) { Planner::Idle } else { Planner::Off };
+                    result.map(drop).unwrap_or_else(|stop| control.wind_down(stop));
+                }
+                None => {
+                    break planned
+                        .expect_err("with nothing under way, only a stop prevents a wave");
+                }
+            }
+        };
+        let Tally { published, failed, .. } = self.tally();
+        match last_word {
+            Stop::Error(_) | Stop::Interrupted | Stop::Failures | Stop::Saturated => last_word,
+            Stop::Context if failed > 0 => last_word,
+            _ if Some(published + failed) == self.job.settings.count.fixed() => Stop::Count,
+            Stop::Count if held_back => Stop::Runs,
+            stop => stop,
+        }
+    }
+
+    /// Restarts what an earlier sitting left open. Says whether `--max-runs` held any of it back.
+    fn take_up_backlog<'w>(&'w self, work: &mut Work<'w>) -> bool {
+        let backlog = std::mem::take(&mut self.state().backlog);
+        let room = self
+            .run
+            .limits()
+            .runs
+            .map_or(u64::MAX, |limit| limit.saturating_sub(self.tally().published));
+        let taken = &backlog[..backlog.len().min(usize::try_from(room).unwrap_or(usize::MAX))];
+        for wave in taken.chunk_by(|a, b| a.wave == b.wave) {
+            self.launch(wave.to_vec(), work);
+        }
+        taken.len() < backlog.len()
+    }
+
+    /// Plans every wave that is due. A stop is why no more can be planned for now.
+    fn plan_waves<'w>(&'w self, work: &mut Work<'w>) -> Result<(), Stop> {
+        let settings = &self.job.settings;
+        loop {
+            self.run.control().proceed()?;
+            // Overlapped waves keep one wave queued. More would pile paid work up behind a slow check.
+            if work.open > if settings.lockstep { 0 } else { self.run.width() as u64 } {
+                return Ok(());
+            }
+            let at = self.position(work.open)?;
+            let size = next_wave(settings.count, self.run.limits(), &at)?;
+            self.consult_planner(&at, size, work);
+            if matches!(work.planner, Planner::Due(wave) if wave <= at.waves + 1) {
+                return Ok(());
+            }
+            self.launch(self.assign_wave(size)?, work);
+        }
+    }
+
+    fn position(&self, open: u64) -> Result<Position, StoreError> {
+        let Tally { published, assigned, waves, .. } = self.tally();
+        Ok(Position {
+            waves,
+            assigned,
+            published,
+            open,
+            width: self.run.width() as u64,
+            budget: self.run.room(Role::MAKER)?,
+        })
+    }
+
+    /// Calls the planner if this wave needs it, or if a wave that can use its answer is still to come.
+    fn consult_planner<'w>(&'w self, at: &Position, size: u64, work: &mut Work<'w>) {
+        let wave = at.waves + 1;
+        if work.planner != Planner::Idle || work.planned_for == wave {
+            return;
+        }
+        let need = self.state().memory.picker.need(size as usize);
+        // When waves overlap, the next one is planned before this one has started.
+        let lead = if self.job.settings.lockstep { 1 } else { 2 };
+        let ahead = size + (lead - 1) * at.width;
+        let later = Position {
+            waves: at.waves + lead,
+            assigned: at.assigned + ahead,
+            open: at.open + ahead,
+            ..at.clone()
+        };
+        let (due, priority) = match need {
+            Need::Now => (wave, at.assigned),
+            Need::Soon if next_wave(self.job.settings.count, self.run.limits(), &later).is_ok() => {
+                (wave + lead, at.assigned + size)
+            }
+            Need::Soon | Need::None => return,
+        };
+        (work.planner, work.planned_for) = (Planner::Due(due), wave);
+        work.tasks.push(self.plan(priority_after(priority)).map(Ended::Planner).boxed());
+    }
+
+    fn assign_wave(&self, size: u64) -> Result<Vec<Assignment>, StoreError> {
+        let mut state = self.state();
+        let Tally { assigned, waves, .. } = state.tally;
+        let wave: Vec<_> =
+            (1..=size).map(|index| state.memory.assign(assigned + index, waves + 1)).collect();
+        self.run.store().transact(|db| {
+            wave.iter().try_for_each(|assignment| {
+                records::save_assignment(db, self.run.id(), assignment, Stage::Open)
+            })
+        })?;
+        state.tally = Tally { assigned: assigned + size, waves: waves + 1, ..state.tally };
+        self.run.emit(Event::Wave { wave: waves + 1, size: wave.len() });
+        Ok(wave)
+    }
+
+    fn launch<'w>(&'w self, assignments: Vec<Assignment>, work: &mut Work<'w>) {
+        let wave: Wave = assignments
+            .iter()
+            .map(|assignment| (assignment.number, assignment.direction.clone()))
+            .collect();
+        for assignment in assignments {
+            self.run.emit(assignment.event());
+            work.open += 1;
+            work.tasks.push(self.make(assignment, wave.clone()).map(Ended::Assignment).boxed());
+        }
+    }
+
+    pub(super) fn state(&self) -> MutexGuard<'_, State> {
+        self.state.lock().expect("nothing panics under this lock")
+    }
+}
+
+/// Slots start in order, so that a limit leaves no gap in the numbers and a retry goes first.
+pub(super) fn priority_of(slot: u64) -> u64 {
+    slot * 2
+}
+
+fn priority_after(slot: u64) -> u64 {
+    priority_of(slot) + 1
+}
+
+/// The run's unpublished assignments. Those that were given up get a fresh set of retries.
+fn reopen(store: &Store, run: i64) -> Result<Vec<Assignment>, StoreError> {
+    store.transact(|db| {
+        let mut backlog = Vec::new();
+        for (stage, mut assignment) in records::unpublished(db, run)? {
+            if stage == Stage::GivenUp {
+                assignment.rejections = 0;
+                records::save_assignment(db, run, &assignment, Stage::Open)?;
+            }
+            backlog.push(assignment);
+        }
+        Ok(backlog)
+    })
+}

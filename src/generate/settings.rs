@@ -1,0 +1,123 @@
+//! What to generate.
+
+use std::path::PathBuf;
+use std::str::FromStr;
+
+use serde::{Deserialize, Serialize};
+
+use super::direction::{Medium, Picker, Sources};
+use super::naming::Naming;
+use super::spec::Spec;
+use crate::gate::Shape;
+
+/// How many variants to make.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Count {
+    /// This many.
+    Exactly(u64),
+    /// Until a limit is reached.
+    Infinite,
+}
+
+/// The choices that shape a run. They are stored with it, for a resume.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Settings {
+    /// How many variants.
+    pub count: Count,
+    /// Assignments in a full wave, and so the most agents at once.
+    pub wave_size: usize,
+    /// Each wave starts when the last has ended, and not as places free up.
+    pub lockstep: bool,
+    /// The agent gets no tools, and its reply is the variant.
+    pub oneshot: bool,
+    /// A model call may add axes that suit the spec.
+    pub planner: bool,
+    /// A shell command that each candidate must pass at its final path.
+    pub check: Option<String>,
+    /// Further attempts for each number.
+    pub retries: u32,
+    /// Decides the directions.
+    pub seed: u64,
+}
+
+/// Settings, with what they apply to.
+#[derive(Clone, Debug)]
+pub struct Job {
+    /// The choices.
+    pub settings: Settings,
+    /// The spec.
+    pub spec: Spec,
+    /// How variants are named.
+    pub naming: Naming,
+    /// The output folder, as the user gave it.
+    pub out: PathBuf,
+    /// The absolute path of the project: where checks run, and what agents may read.
+    pub project: PathBuf,
+    /// The agent needs the plainest of briefs.
+    pub small_agent: bool,
+}
+
+impl Count {
+    /// The largest fixed count.
+    pub const MAX: u64 = 1_000_000;
+
+    /// The number, unless there is none.
+    pub fn fixed(self) -> Option<u64> {
+        match self {
+            Self::Exactly(count) => Some(count),
+            Self::Infinite => None,
+        }
+    }
+}
+
+impl FromStr for Count {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        match text.trim().parse() {
+            Ok(count @ 1..=Self::MAX) => Ok(Self::Exactly(count)),
+            _ if text.trim().eq_ignore_ascii_case("infinite") => Ok(Self::Infinite),
+            _ => Err(format!("give a whole number from 1 to {}, or `infinite`", Self::MAX)),
+        }
+    }
+}
+
+impl Settings {
+    /// Five at once: the most that stays clear of providers' rate limits.
+    pub const WAVE_SIZE: usize = 5;
+
+    /// The defaults for `count` variants, with a random seed.
+    pub fn new(count: Count) -> Self {
+        Self {
+            count,
+            wave_size: Self::WAVE_SIZE,
+            lockstep: count == Count::Infinite,
+            oneshot: false,
+            planner: true,
+            check: None,
+            retries: 2,
+            seed: rand::random::<u32>().into(),
+        }
+    }
+}
+
+impl Job {
+    pub(super) fn shape(&self) -> Shape<'_> {
+        if self.naming.pattern.is_directory() {
+            Shape::Directory(&self.naming.required_files)
+        } else {
+            Shape::File
+        }
+    }
+
+    pub(super) fn new_picker(&self) -> Picker {
+        let sources = Sources {
+            declared: self.spec.declared_axes.clone(),
+            listed: self.spec.listed_axes.clone(),
+            medium: Medium::of(self.naming.pattern.extension(), &self.naming.required_files),
+            small: self.small_agent,
+        };
+        Picker::new(sources, self.settings.seed)
+    }
+}

@@ -1,0 +1,48 @@
+//! Why a run did not start.
+
+use std::io;
+use std::path::PathBuf;
+
+use crate::agent::Unready;
+use crate::generate::naming::NamingError;
+use crate::generate::spec::SpecError;
+use crate::store::StoreError;
+
+/// Nothing was started or spent. Each message names the cause and the remedy.
+#[derive(Debug, thiserror::Error)]
+pub enum JobError {
+    /// The spec cannot be read.
+    #[error(transparent)]
+    Spec(#[from] SpecError),
+    /// No one name pattern follows from the spec and the folder.
+    #[error(transparent)]
+    Naming(#[from] NamingError),
+    /// The agent cannot do this work, or cannot start.
+    #[error(transparent)]
+    Agent(#[from] Unready),
+    /// The state folder cannot be used.
+    #[error(transparent)]
+    Store(#[from] StoreError),
+    /// The output folder cannot be read or written.
+    #[error("cannot use {0} as the output folder: {1}; choose a folder that you can write to")]
+    Out(PathBuf, io::Error),
+    /// The folder in which the run starts is out of reach.
+    #[error("cannot work in the folder {0}: {1}")]
+    Project(PathBuf, io::Error),
+    /// The user's check would fail for every candidate.
+    #[error("--check cannot run: {0}")]
+    Check(String),
+    /// A reply is one text, so it cannot be a directory.
+    #[error(
+        "--oneshot makes single files, and `{0}` names a directory; leave out --oneshot, or give --name"
+    )]
+    OneshotDirectory(String),
+    /// The folder has no record of a run.
+    #[error(
+        "no run is recorded in {0}; give the output folder of a run, or start one with `infinite SPEC OUT COUNT`"
+    )]
+    NoRun(PathBuf),
+    /// A signal came first.
+    #[error("interrupted before anything was started")]
+    Interrupted,
+}

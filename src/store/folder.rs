@@ -1,0 +1,152 @@
+//! The layout of `.infinite/`, and the lock that gives it to one run at a time.
+
+use std::fs::{self, File, TryLockError};
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+use super::error::{Cause, has_no_room};
+use super::{StoreError, database};
+
+/// A file lock gives no event when it is released.
+const LOCK_RETRY: Duration = Duration::from_millis(10);
+
+/// The absolute paths of one state folder, which need not exist.
+#[derive(Clone, Debug)]
+pub struct StateFolder {
+    path: PathBuf,
+}
+
+impl StateFolder {
+    /// The state folder that belongs to `parent`.
+    pub fn under(parent: &Path) -> Result<Self, StoreError> {
+        let absolute = std::path::absolute(parent).map_err(|cause| cause.in_folder(parent))?;
+        Ok(Self { path: absolute.join(".infinite") })
+    }
+
+    /// The folder itself.
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    /// The folder that it serves.
+    pub fn parent(&self) -> &Path {
+        self.path.parent().expect("the path ends in a name")
+    }
+
+    /// The folder in which the call `key` of `run` does its work.
+    pub fn staging_for(&self, run: i64, key: &str) -> PathBuf {
+        self.path.join("staging").join(format!("{run}-{key}"))
+    }
+
+    /// Where a detached run writes what a terminal would have shown.
+    pub fn log(&self) -> PathBuf {
+        self.path.join("run.log")
+    }
+
+    /// Makes a new folder, named after `name`, for work that was paid for and not published.
+    pub fn new_rejected(&self, name: &str) -> io::Result<PathBuf> {
+        let rejected = self.path.join("rejected");
+        fs::create_dir_all(&rejected)?;
+        let (mut path, mut copy) = (rejected.join(name), 1);
+        while path.exists() {
+            copy += 1;
+            path = rejected.join(format!("{name}.{copy}"));
+        }
+        fs::create_dir(&path).map(|()| path)
+    }
+
+    /// Fails if the disk is full.
+    pub fn require_room(&self) -> Result<(), StoreError> {
+        if has_no_room(&self.path) { Err(StoreError::Full(self.path.clone())) } else { Ok(()) }
+    }
+
+    /// Whether a run holds the folder now.
+    pub fn is_busy(&self) -> bool {
+        File::open(self.path.join("lock"))
+            .is_ok_and(|file| matches!(file.try_lock_shared(), Err(TryLockError::WouldBlock)))
+    }
+
+    /// Asks the run that holds the folder to start no more agents.
+    pub fn request_stop(&self) -> Result<(), StoreError> {
+        fs::write(self.path.join("stop"), "").map_err(|cause| self.error(cause))
+    }
+
+    /// Whether [`Self::request_stop`] was called since the folder was claimed.
+    pub fn stop_requested(&self) -> bool {
+        self.path.join("stop").exists()
+    }
+
+    /// Puts every committed change on disk. This goes around the connection, so that the wait can
+    /// be spent on another thread.
+    pub fn sync(&self) -> io::Result<()> {
+        let [_, log, _] = database::files(&self.database());
+        File::open(log)?.sync_data()
+    }
+
+    /// Renames a damaged database so that a new one can begin. Returns its new path.
+    pub async fn set_database_aside(&self, patience: Duration) -> Result<PathBuf, StoreError> {
+        let _lock = self.lock(patience).await?;
+        let aside =
+            self.path.join(format!("damaged-{}.db", jiff::Timestamp::now().as_millisecond()));
+        for (from, to) in database::files(&self.database()).iter().zip(database::files(&aside)) {
+            if from.exists() {
+                fs::rename(from, to).map_err(|cause| self.error(cause))?;
+            }
+        }
+        Ok(aside)
+    }
+
+    /// Says what a failed file or database operation means for this folder.
+    pub fn error(&self, cause: impl Cause) -> StoreError {
+        cause.in_folder(&self.path)
+    }
+
+    pub(super) fn database(&self) -> PathBuf {
+        self.path.join("state.db")
+    }
+
+    pub(super) fn busy(&self) -> StoreError {
+        StoreError::Busy(self.parent().to_owned())
+    }
+
+    pub(super) async fn lock(&self, patience: Duration) -> Result<File, StoreError> {
+        let began = Instant::now();
+        loop {
+            match self.try_lock()? {
+                Some(lock) => {
+                    let _ = fs::remove_file(self.path.join("stop"));
+                    return Ok(lock);
+                }
+                None if began.elapsed() < patience => tokio::time::sleep(LOCK_RETRY).await,
+                None => return Err(self.busy()),
+            }
+        }
+    }
+
+    /// Creates the folder, but not its parent, and locks it unless another run has.
+    pub(super) fn try_lock(&self) -> Result<Option<File>, StoreError> {
+        if !self.parent().is_dir() {
+            return Err(StoreError::Unusable(
+                self.parent().to_owned(),
+                "the folder has been removed".to_owned(),
+            ));
+        }
+        let attempt = || {
+            fs::create_dir_all(self.path.join("staging"))?;
+            let lock = File::options().create(true).append(true).open(self.path.join("lock"))?;
+            match lock.try_lock() {
+                Ok(()) => {}
+                Err(TryLockError::WouldBlock) => return Ok(None),
+                Err(TryLockError::Error(error)) => return Err(error),
+            }
+            let mut ignore =
+                File::options().create(true).append(true).open(self.path.join(".gitignore"))?;
+            if ignore.metadata()?.len() == 0 {
+                ignore.write_all(b"*\n")?;
+            }
+            Ok(Some(lock))
+        };
+        attempt().map_err(|cause| self.error(cause))
+    }
+}

@@ -1,0 +1,118 @@
+//! A folder's memory: `.infinite/`, with one SQLite database and the agents' staging folders.
+//!
+//! Losing it loses no published variant. Each part of the program brings its own tables and their
+//! migrations, and reads and writes them through [`Store::with`].
+
+mod database;
+mod error;
+mod folder;
+mod json;
+
+use std::fs::{self, File};
+use std::os::unix::fs::MetadataExt;
+use std::path::Path;
+use std::sync::{Mutex, MutexGuard};
+use std::time::Duration;
+
+use rusqlite::{Connection, Transaction};
+
+pub use database::Schema;
+pub use error::StoreError;
+pub use folder::StateFolder;
+pub use json::Json;
+
+/// An open state folder.
+pub struct Store {
+    folder: StateFolder,
+    open: Mutex<Open>,
+}
+
+struct Open {
+    connection: Connection,
+    /// Held by the one process that may write. The system releases it however that process ends.
+    lock: Option<File>,
+}
+
+impl Store {
+    /// Takes the state folder under `parent` for a run, creating both if need be. It waits up to
+    /// `patience` for another run to let go.
+    pub async fn claim(parent: &Path, patience: Duration) -> Result<Self, StoreError> {
+        let folder = StateFolder::under(parent)?;
+        fs::create_dir_all(folder.parent()).map_err(|cause| folder.error(cause))?;
+        let lock = folder.lock(patience).await?;
+        let connection = database::open(&folder.database()).map_err(|cause| folder.error(cause))?;
+        Ok(Self { folder, open: Mutex::new(Open { connection, lock: Some(lock) }) })
+    }
+
+    /// Opens the state under `parent` to look at it, during a run too. `None` if there is none.
+    pub fn read(parent: &Path) -> Result<Option<Self>, StoreError> {
+        let folder = StateFolder::under(parent)?;
+        if !folder.database().exists() {
+            return Ok(None);
+        }
+        let connection =
+            database::open_to_read(&folder.database()).map_err(|cause| folder.error(cause))?;
+        Ok(Some(Self { folder, open: Mutex::new(Open { connection, lock: None }) }))
+    }
+
+    /// The paths in this state folder.
+    pub fn folder(&self) -> &StateFolder {
+        &self.folder
+    }
+
+    /// Brings `schema`'s tables up to date, or in a store opened to read, says whether they are there.
+    pub fn has(&self, schema: &Schema) -> Result<bool, StoreError> {
+        let found = self.with(|db| schema.version_in(db))?;
+        if found > schema.version() {
+            return Err(StoreError::Newer(self.folder.path().to_owned()));
+        }
+        let may_write = self.open().lock.is_some();
+        if may_write && found < schema.version() {
+            self.transact(|db| schema.migrate(db, found))?;
+        }
+        Ok(may_write || found == schema.version())
+    }
+
+    /// Runs queries, or a single change.
+    pub fn with<T>(
+        &self,
+        work: impl FnOnce(&Connection) -> rusqlite::Result<T>,
+    ) -> Result<T, StoreError> {
+        work(&self.open().connection).map_err(|cause| self.folder.error(cause))
+    }
+
+    /// Makes several changes or none. They survive a crash of this process, and after
+    /// [`StateFolder::sync`] a crash of the machine.
+    pub fn transact<T>(
+        &self,
+        work: impl FnOnce(&Transaction<'_>) -> rusqlite::Result<T>,
+    ) -> Result<T, StoreError> {
+        self.with(|db| {
+            let transaction = db.unchecked_transaction()?;
+            let result = work(&transaction)?;
+            transaction.commit().map(|()| result)
+        })
+    }
+
+    /// If the state folder was deleted under this run, writes it again from the database that is
+    /// still open. Says whether it had to.
+    pub fn restore_if_deleted(&self) -> Result<bool, StoreError> {
+        let mut open = self.open();
+        if open.lock.as_ref().is_some_and(is_still_linked) && self.folder.database().exists() {
+            return Ok(false);
+        }
+        open.lock = None;
+        open.lock = Some(self.folder.try_lock()?.ok_or_else(|| self.folder.busy())?);
+        database::reopen(&mut open.connection, &self.folder.database())
+            .map_err(|cause| self.folder.error(cause))?;
+        Ok(true)
+    }
+
+    fn open(&self) -> MutexGuard<'_, Open> {
+        self.open.lock().expect("nothing panics under this lock")
+    }
+}
+
+fn is_still_linked(file: &File) -> bool {
+    file.metadata().is_ok_and(|metadata| metadata.nlink() > 0)
+}

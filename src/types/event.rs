@@ -1,0 +1,144 @@
+//! Everything that a run tells the outside. Displays read these and decide nothing.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use super::{Direction, Limits, PlanUsage, Role, RunState, Spend, Stop, Usd};
+
+/// Where a run sends its events. It must not block.
+pub type Events = Arc<dyn Fn(Event) + Send + Sync>;
+
+/// One thing that happened. docs/output.md describes the JSON form.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[serde(tag = "event", rename_all = "snake_case")]
+#[expect(missing_docs, reason = "docs/output.md describes each field")]
+pub enum Event {
+    /// Everything is checked, and work begins.
+    Started(Box<Opening>),
+    /// The run goes on in the background.
+    Detached { pid: u32, out: PathBuf, log: PathBuf },
+    /// Something that the user should know.
+    Notice { message: String },
+    /// The agent is fetching something that it needs.
+    Download { what: String, done: u64, total: u64 },
+    /// A wave was planned. Its assignments follow.
+    Wave { wave: u64, size: usize },
+    /// A number got its name and direction, or got new ones.
+    Assigned { number: u64, wave: u64, name: String, direction: Direction },
+    /// An agent started.
+    Launched { call: String, role: Role, label: String },
+    /// What a running agent is doing.
+    Activity { call: String, doing: String },
+    /// How full a running agent's context is.
+    Context { call: String, tokens: u64, window: Option<u64> },
+    /// An agent ended. The figures are the run's totals.
+    Finished {
+        call: String,
+        #[serde(flatten)]
+        spend: Spend,
+    },
+    /// How much of the subscription is used.
+    Plan(PlanUsage),
+    /// No agent starts before this time.
+    Paused { until: Timestamp, cause: String },
+    /// The user's check has begun on a candidate.
+    Checking { number: u64, name: String },
+    /// An attempt did not become a variant. `kept` holds what it made, with its brief and log.
+    Rejected { number: u64, attempt: u32, reason: Reason, detail: String, kept: Option<PathBuf> },
+    /// A number has no attempts left.
+    GivenUp { number: u64 },
+    /// A variant is in the output folder.
+    Published { number: u64, path: PathBuf, title: Option<String> },
+    /// The run is over. Always the last event.
+    Summary(Summary),
+}
+
+/// What a run is about to do.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Opening {
+    /// The spec's path.
+    pub spec: PathBuf,
+    /// The output folder.
+    pub out: PathBuf,
+    /// How many variants; `None` for an infinite run.
+    pub count: Option<u64>,
+    /// The name pattern.
+    pub pattern: String,
+    /// Where the pattern came from, in words.
+    pub pattern_source: String,
+    /// Repeats the first directions.
+    pub seed: u64,
+    /// The agent's name.
+    pub agent: String,
+    /// Who pays, in words, where the agent says.
+    pub payer: Option<String>,
+    /// Costs are list-price equivalents, because a subscription pays.
+    pub list_price: bool,
+    /// What a large count may cost.
+    pub estimate: Option<Estimate>,
+    /// The limits in force, defaults included.
+    #[serde(skip)]
+    pub limits: Limits,
+    /// No agent will start.
+    pub dry_run: bool,
+    /// Variants published before a resume.
+    pub published: u64,
+    /// What was charged before a resume.
+    #[serde(flatten)]
+    pub spend: Spend,
+}
+
+/// What the rest of a count may cost, if no attempt is rejected.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Estimate {
+    /// One variant.
+    pub each_usd: Usd,
+    /// All of them.
+    pub total_usd: Usd,
+    /// It rests on an earlier run of this spec and agent, and not on a guess.
+    pub measured: bool,
+}
+
+/// How a run went, across resumes.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Summary {
+    /// Variants published.
+    pub published: u64,
+    /// Numbers given up.
+    pub failed: u64,
+    /// How many were asked for; `None` for an infinite run.
+    pub count: Option<u64>,
+    /// Why it ended.
+    pub stop: Stop,
+    /// Where that leaves it.
+    pub state: RunState,
+    /// The cause, if it ended with an error.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub error: Option<String>,
+    /// What it was charged.
+    #[serde(flatten)]
+    pub spend: Spend,
+    /// How long it ran.
+    pub seconds: f64,
+}
+
+/// The kind of fault for which an attempt was rejected.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Reason {
+    /// The agent failed.
+    Agent,
+    /// The agent ran out of time.
+    Timeout,
+    /// The output, or a required part of it, is absent or empty.
+    Missing,
+    /// The output is malformed, too large, or not plain files.
+    Invalid,
+    /// The user's check failed.
+    Check,
+    /// The output copies another variant.
+    Duplicate,
+}

@@ -1,0 +1,241 @@
+//! The moving part of a terminal's display: a line for each agent, and a bar for the run.
+
+use std::time::{Duration, Instant};
+
+use console::{Alignment, Term, measure_text_width, pad_str, style};
+use indexmap::IndexMap;
+use indicatif::{DecimalBytes, ProgressBar, ProgressDrawTarget, ProgressStyle};
+use jiff::Timestamp;
+
+use super::figures::{clock, cost, duration, tokens};
+use crate::types::{Event, Opening, PlanUsage, Spend, one_line};
+
+const SPINNER: [char; 10] = ['⠋', '⠙', '⠹', '⠸', '⠼', '⠴', '⠦', '⠧', '⠇', '⠏'];
+/// Stands for the user's check among the agents' lines; only one runs at a time.
+const CHECK: &str = "check";
+
+pub struct Live {
+    terminal: Term,
+    /// Its prefix is the agents' lines, so that the whole block is drawn at once.
+    bar: ProgressBar,
+    began: Instant,
+    drawn: Instant,
+    download: Option<(String, u64, u64)>,
+    opening: Option<Opening>,
+    agents: IndexMap<String, AgentLine>,
+    published: u64,
+    wave: u64,
+    spend: Spend,
+    plan: Option<PlanUsage>,
+    paused_until: Timestamp,
+}
+
+struct AgentLine {
+    label: String,
+    doing: String,
+    context: String,
+    began: Instant,
+}
+
+impl Live {
+    pub fn new(terminal: Term) -> Self {
+        let look = ProgressStyle::with_template("{prefix}{wide_bar:.cyan/dim} {msg}")
+            .expect("the template is valid");
+        let bar = ProgressBar::with_draw_target(None, ProgressDrawTarget::hidden())
+            .with_style(look.progress_chars("━╸─"));
+        Self {
+            terminal,
+            bar,
+            began: Instant::now(),
+            drawn: Instant::now(),
+            download: None,
+            opening: None,
+            agents: IndexMap::new(),
+            published: 0,
+            wave: 0,
+            spend: Spend::default(),
+            plan: None,
+            paused_until: Timestamp::UNIX_EPOCH,
+        }
+    }
+
+    pub fn width(&self) -> usize {
+        self.terminal.size().1.into()
+    }
+
+    /// Prints above the moving part.
+    pub fn above<T>(&self, print: impl FnOnce() -> T) -> T {
+        self.bar.suspend(print)
+    }
+
+    pub fn hear(&mut self, event: &Event) {
+        match event {
+            Event::Download { what, done, total } => {
+                self.download = Some((what.clone(), *done, *total))
+            }
+            Event::Started(opening) => {
+                (self.published, self.spend, self.download) =
+                    (opening.published, opening.spend, None);
+                (self.began, self.opening) =
+                    (Instant::now(), (!opening.dry_run).then(|| (**opening).clone()));
+            }
+            Event::Launched { call, label, .. } => self.add_line(call, label, "working"),
+            Event::Checking { number, name } => {
+                self.add_line(CHECK, &format!("#{number} {name}"), "running the check")
+            }
+            Event::Activity { call, doing } => {
+                self.agents.get_mut(call).into_iter().for_each(|line| line.doing = doing.clone())
+            }
+            Event::Context { call, tokens: used, window } => {
+                let share = window
+                    .and_then(|window| (used * 100).checked_div(window))
+                    .map(|share| format!(" {share}%"));
+                let context = format!("{}{} ctx", tokens(*used), share.unwrap_or_default());
+                self.agents
+                    .get_mut(call)
+                    .into_iter()
+                    .for_each(|line| line.context = context.clone());
+            }
+            Event::Finished { call, spend } => {
+                self.agents.shift_remove(call);
+                self.spend = *spend;
+            }
+            Event::Published { number, .. } | Event::Rejected { number, .. } => {
+                self.published += u64::from(matches!(event, Event::Published { .. }));
+                self.agents.retain(|call, line| {
+                    call != CHECK || !line.label.starts_with(&format!("#{number} "))
+                });
+            }
+            Event::Assigned { wave, .. } => self.wave = self.wave.max(*wave),
+            Event::Plan(plan) => self.plan = Some(*plan),
+            Event::Paused { until, .. } => self.paused_until = *until,
+            Event::Summary(_) => {
+                self.opening = None;
+                self.bar.finish_and_clear();
+            }
+            Event::Detached { .. }
+            | Event::Notice { .. }
+            | Event::Wave { .. }
+            | Event::GivenUp { .. } => {}
+        }
+    }
+
+    /// Draws the block, unless it was drawn less than `frame` ago.
+    pub fn draw(&mut self, frame: Duration) {
+        if self.drawn.elapsed() < frame {
+            return;
+        }
+        self.drawn = Instant::now();
+        let (lines, fill, message) = match (&self.download, &self.opening) {
+            (Some((what, done, total)), _) => (
+                format!("downloading {what}\n"),
+                *done as f64 / (*total).max(1) as f64,
+                format!("{} of {}", DecimalBytes(*done), DecimalBytes(*total)),
+            ),
+            (None, Some(opening)) => {
+                (self.agent_lines(), self.fill(opening), self.run_facts(opening))
+            }
+            (None, None) => return,
+        };
+        if self.bar.is_hidden() {
+            self.bar.set_draw_target(ProgressDrawTarget::term(self.terminal.clone(), 60));
+            self.bar.set_length(1000);
+        }
+        self.bar.set_position((fill * 1000.0) as u64);
+        self.bar.set_message(
+            console::truncate_str(&message, self.width().saturating_sub(8), "…").into_owned(),
+        );
+        self.bar.set_prefix(lines);
+    }
+
+    fn add_line(&mut self, call: &str, label: &str, doing: &str) {
+        let line = AgentLine {
+            label: one_line(label),
+            doing: doing.to_owned(),
+            context: String::new(),
+            began: Instant::now(),
+        };
+        self.agents.insert(call.to_owned(), line);
+    }
+
+    fn agent_lines(&self) -> String {
+        let (height, width) = (usize::from(self.terminal.size().0), self.width());
+        let shown = height.saturating_sub(4).clamp(1, 20);
+        let spinner =
+            style(SPINNER[(self.began.elapsed().as_millis() / 100) as usize % SPINNER.len()])
+                .cyan()
+                .for_stderr();
+        let context_width =
+            self.agents.values().map(|line| measure_text_width(&line.context)).max().unwrap_or(0);
+        let room = width.saturating_sub(context_width + 12);
+        let doing_width = (room / 3).min(36);
+        let fit = |text: &str, width| pad_str(text, width, Alignment::Left, Some("…")).into_owned();
+        let lines = self.agents.values().take(shown).map(|line| {
+            let details = format!(
+                "{} {:>context_width$} {:>6}",
+                fit(&line.doing, doing_width),
+                line.context,
+                duration(line.began.elapsed())
+            );
+            format!(
+                "{spinner} {} {}\n",
+                fit(&line.label, room - doing_width),
+                style(details).dim().for_stderr()
+            )
+        });
+        let hidden = self
+            .agents
+            .len()
+            .checked_sub(shown + 1)
+            .map(|more| format!("  and {} more\n", more + 1));
+        lines.chain(hidden).collect()
+    }
+
+    /// How near the run is to its count, or to whichever limit is nearest.
+    fn fill(&self, opening: &Opening) -> f64 {
+        let limits = &opening.limits;
+        let shares = [
+            opening.count.or(limits.runs).map(|count| self.published as f64 / count as f64),
+            limits.cost.map(|cap| f64::from(self.spend.cost_usd) / f64::from(cap)),
+            limits.tokens.map(|cap| self.spend.tokens as f64 / cap as f64),
+            limits.duration.map(|limit| self.began.elapsed().div_duration_f64(limit)),
+            limits.waves.map(|waves| self.wave.saturating_sub(1) as f64 / waves as f64),
+        ];
+        let considered = if opening.count.is_some() { 1 } else { shares.len() };
+        shares.into_iter().take(considered).flatten().fold(0.0, f64::max)
+    }
+
+    fn run_facts(&self, opening: &Opening) -> String {
+        let limits = &opening.limits;
+        let of = |used: String, limit: Option<String>| {
+            limit.map_or_else(|| used.clone(), |limit| format!("{used} of {limit}"))
+        };
+        let is_priced = self.spend.cost_usd > Default::default() || self.spend.unpriced_calls == 0;
+        let facts = [
+            Some(of(
+                self.published.to_string(),
+                opening.count.or(limits.runs).map(|count| count.to_string()),
+            )),
+            opening.count.is_none().then(|| {
+                of(format!("wave {}", self.wave), limits.waves.map(|waves| waves.to_string()))
+            }),
+            is_priced.then(|| of(cost(&self.spend), limits.cost.map(|cap| cap.to_string()))),
+            limits
+                .tokens
+                .map(|cap| format!("{} of {} tokens", tokens(self.spend.tokens), tokens(cap))),
+            self.plan
+                .and_then(|plan| plan.weekly)
+                .map(|week| format!("week {:.0}%", week.used * 100.0)),
+            Some(of(duration(self.began.elapsed()), limits.duration.map(duration))),
+            (self.paused_until > Timestamp::now())
+                .then(|| format!("paused until {}", clock(self.paused_until))),
+        ];
+        facts.into_iter().flatten().collect::<Vec<_>>().join(" · ")
+    }
+}
+
+impl Drop for Live {
+    fn drop(&mut self) {
+        self.bar.finish_and_clear();
+    }
+}

@@ -1,0 +1,70 @@
+//! What is said before the first agent starts.
+
+use console::style;
+
+use super::figures::{counted, duration, tokens};
+use crate::types::{Estimate, Limits, Opening, one_line};
+
+pub fn lines(opening: &Opening) -> Vec<String> {
+    let Opening { spec, out, pattern, pattern_source, agent, published, .. } = opening;
+    let mut amount = opening
+        .count
+        .map_or_else(|| "variants without end".to_owned(), |count| counted(count, "variant"));
+    if *published > 0 {
+        amount = format!("{amount}, {published} made before");
+    }
+    let headline = one_line(&format!("{} → {}: {amount}", spec.display(), out.display()));
+    let rows = [
+        ("names", Some(format!("{pattern}, {pattern_source}"))),
+        ("agent", Some(agent.clone())),
+        ("billed to", opening.payer.clone()),
+        (
+            "estimate",
+            opening.estimate.as_ref().map(|estimate| describe_estimate(estimate, &opening.limits)),
+        ),
+        ("stops at", describe_limits(opening)),
+    ];
+    let rows = rows.into_iter().filter_map(|(label, text)| Some(row(label, &text?)));
+    std::iter::once(style(headline).bold().for_stderr().to_string()).chain(rows).collect()
+}
+
+/// A labelled, indented line.
+pub fn row(label: &str, text: &str) -> String {
+    format!(
+        "  {} {}",
+        style(format!("{label:<9}")).dim().for_stderr(),
+        text.replace(char::is_control, " ")
+    )
+}
+
+fn describe_estimate(estimate: &Estimate, limits: &Limits) -> String {
+    let basis = if estimate.measured { "the dearest so far" } else { "a cautious guess" };
+    let advice = if limits.cost.is_none() { "; cap it with --max-cost" } else { "" };
+    format!("{}, at {} each ({basis}){advice}", estimate.total_usd, estimate.each_usd)
+}
+
+fn describe_limits(opening: &Opening) -> Option<String> {
+    let limits = &opening.limits;
+    let plan_share =
+        limits.plan_usage.or((!limits.allow_overage).then_some(Limits::DEFAULT_PLAN_USAGE));
+    let parts = [
+        limits.cost.map(|cost| cost.to_string()),
+        limits.tokens.map(|count| format!("{} tokens", tokens(count))),
+        limits.duration.map(duration),
+        limits.runs.map(|runs| counted(runs, "variant")),
+        limits.waves.map(|waves| counted(waves, "wave")),
+        limits.context.map(|count| format!("a brief of {} tokens", tokens(count))),
+        plan_share
+            .filter(|_| opening.list_price)
+            .map(|share| format!("{share}% of the plan's week")),
+    ];
+    let listed = parts.into_iter().flatten().collect::<Vec<_>>().join(" or ");
+    match (listed.is_empty(), opening.count) {
+        (true, Some(_)) => None,
+        (true, None) => Some("no limit".to_owned()),
+        _ if limits.cost_is_default => {
+            Some(format!("{listed} (--max-cost or --no-limit changes the default)"))
+        }
+        _ => Some(listed),
+    }
+}

@@ -1,0 +1,5 @@
+//! Tests that drive the real binary, one file for each topic.
+
+mod processes;
+mod support;
+mod waves;

@@ -1,0 +1,9 @@
+//! A scratch project in which the binary runs with an empty environment.
+
+mod outcome;
+mod project;
+mod waiting;
+
+pub use outcome::Outcome;
+pub use project::{Project, Running, SPEC, notes};
+pub use waiting::{is_alive, until};
