@@ -16,11 +16,10 @@ pub struct Width {
 }
 
 impl Width {
-    pub fn for_maker(small: bool) -> Self {
-        match small {
-            true => Self { least: 2, planned: 2, most: 3 },
-            false => Self { least: 3, planned: 4, most: 5 },
-        }
+    /// The widths once the combinations of the `declared` axes are spent.
+    pub fn new(small: bool, declared: usize) -> Self {
+        let (least, planned, most) = if small { (2, 2, 3) } else { (3, 4, 5) };
+        Self { least: least.max(declared + 1), planned, most }
     }
 }
 

@@ -7,7 +7,7 @@ use super::frame::{self, Width};
 use super::hash;
 use super::history::History;
 use super::pace::{Need, Pace};
-use super::search::Search;
+use super::search::{Found, Search};
 use super::sweep::Sweep;
 use super::titles::Titles;
 use crate::types::Direction;
@@ -35,8 +35,8 @@ impl Picker {
     /// A picker that has used nothing.
     pub fn new(sources: Sources, seed: u64) -> Self {
         let small = sources.small;
-        let width = Width::for_maker(small);
         let catalog = Catalog::new(sources, seed);
+        let width = Width::new(small, catalog.of(Origin::Declared).count());
         Self {
             sweep: Sweep::new(&catalog),
             catalog,
@@ -145,7 +145,11 @@ impl Picker {
             let can_widen = frame.len() >= self.at_least;
             let is_full = frame.len() >= self.width.most || !can_widen;
             match search.run(&frame, |whole| self.history.holds(whole)) {
-                Some(found) if found.distance > 1 || is_full => return (found.cards, None),
+                Some(Found { cards, distance })
+                    if is_full || distance > 1 && cards.len() >= self.width.least =>
+                {
+                    return (cards, None);
+                }
                 _ if can_widen => self.at_least = frame.len() + 1,
                 _ => {
                     let cards = search.run(&frame, |_| false).map(|found| found.cards);
@@ -163,7 +167,7 @@ impl Picker {
     fn search(&self, declared_only: bool) -> Search<'_> {
         // Nearly every run is short, and gets a thorough search for next to nothing.
         let effort = match self.picks {
-            ..300 => (48, 32),
+            ..300 => (32, 32),
             300..3000 => (12, 16),
             _ => (3, 8),
         };

@@ -63,6 +63,22 @@ pub struct Search<'a> {
 impl Search<'_> {
     /// The best direction over the decks of `frame` among those whose group hash is not `used`.
     pub fn run(&self, frame: &[usize], used: impl Fn(u64) -> bool) -> Option<Found> {
+        let found = self.in_order(frame, &used)?;
+        if found.cards.len() == frame.len() || self.chance.is_multiple_of(2) {
+            return Some(found);
+        }
+        // Of two axes that titles keep apart, the later is left out. They take turns at that.
+        let mut order = frame.to_vec();
+        let lacks = |deck: &usize| found.cards.iter().all(|card| card.0 != *deck);
+        order.sort_by_key(|deck| !lacks(deck));
+        let other = self.in_order(&order, &used);
+        let mut found =
+            other.filter(|other| other.cards.len() >= found.cards.len()).unwrap_or(found);
+        found.cards.sort_by_key(|card| frame.iter().position(|&deck| deck == card.0));
+        Some(found)
+    }
+
+    fn in_order(&self, frame: &[usize], used: impl Fn(u64) -> bool) -> Option<Found> {
         let (&last, others) = frame.split_last()?;
         let mut drafts = vec![Draft::default()];
         for &deck in others {
@@ -153,8 +169,9 @@ impl Search<'_> {
         cost.overlap = cost.overlap.max(offer.cost.overlap).max(draft.overlap_with(offer.rows));
         for &term in &draft.terms {
             if self.titles.pairs(term, offer.term) {
-                // An axis of the front matter is never left out.
-                if self.declared_only || self.decks[offer.card.0].origin != Origin::Declared {
+                // The front matter's axes are required, and built-in ones are the last to be had.
+                let origin = self.decks[offer.card.0].origin;
+                if self.declared_only || matches!(origin, Origin::Listed | Origin::Planned) {
                     return None;
                 }
                 cost.concessions += 1;

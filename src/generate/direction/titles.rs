@@ -1,5 +1,6 @@
 //! Finds values in the titles of variants that came with no direction.
 
+use super::catalog::Card;
 use super::deck::{Deck, Value};
 use super::hash::{self, Map, Set};
 use super::words;
@@ -14,8 +15,8 @@ pub struct Titles {
     index: Map<Vec<usize>>,
     /// Titles with the same cues are indexed once.
     known: Set,
-    /// For each title, the terms found in it, each with the hash of its cues.
-    quoted: Vec<Vec<(u64, u64)>>,
+    /// For each title, the values found in it.
+    quoted: Vec<Vec<Card>>,
     taken: Set,
     /// For each deck, how many of its values have been compared with how many titles.
     compared: Vec<(usize, usize)>,
@@ -40,19 +41,18 @@ impl Titles {
     /// Compares the values and titles that have not met yet, and counts what it finds as used.
     pub fn apply(&mut self, decks: &mut [Deck]) {
         self.compared.resize(decks.len(), (0, 0));
-        for (number, deck) in decks.iter_mut().enumerate() {
-            let now = (deck.values.len(), self.quoted.len());
-            let (values, titles) = std::mem::replace(&mut self.compared[number], now);
+        for deck in 0..decks.len() {
+            let now = (decks[deck].values.len(), self.quoted.len());
             // The only value of an axis is a constant, and tells nothing about a title.
-            if now.0 == 1 {
-                self.compared[number] = (0, 0);
+            if now.0 == 1 || now.1 == 0 {
                 continue;
             }
+            let (values, titles) = std::mem::replace(&mut self.compared[deck], now);
             for index in (if titles == now.1 { values } else { 0 })..now.0 {
-                let value = &deck.values[index];
-                let found = self.quoting(deck, value, if index < values { titles } else { 0 });
-                found.iter().for_each(|&title| self.note(title, value));
-                deck.raise(index, found.len() as u32);
+                let first = if index < values { titles } else { 0 };
+                let found = self.quoting(&decks[deck], &decks[deck].values[index], first);
+                found.iter().for_each(|&title| self.note(title, (deck, index), decks));
+                decks[deck].raise(index, found.len() as u32);
             }
         }
     }
@@ -60,29 +60,41 @@ impl Titles {
     /// The titles from `first` on that quote `value`. Real titles shorten "Zen Philosophy" to
     /// "Zen", so half of the cues will do if no other value of the axis has one of them.
     fn quoting(&self, deck: &Deck, value: &Value, first: usize) -> Vec<usize> {
+        let having = |cue: u64| {
+            let titles = self.index.get(&cue).map_or(&[][..], Vec::as_slice);
+            titles[titles.partition_point(|&title| title < first)..].iter().copied()
+        };
         let mut hits = Vec::new();
-        for cue in &value.cues {
-            let titles = self.index.get(cue).map_or(&[][..], Vec::as_slice);
-            let own = deck.cue_counts[cue] == 1;
-            let unmet = &titles[titles.partition_point(|&title| title < first)..];
-            hits.extend(unmet.iter().map(|&title| (title, own)));
+        for &cue in &value.cues {
+            let own = deck.cue_counts[&cue] == 1;
+            hits.extend(having(cue).map(|title| (title, own)));
         }
         hits.sort();
         let quotes = |hits: &&[(usize, bool)]| {
             hits.len() == value.cues.len()
                 || hits.len() * 2 >= value.cues.len() && hits.iter().any(|&(_, own)| own)
         };
-        hits.chunk_by(|a, b| a.0 == b.0).filter(quotes).map(|hits| hits[0].0).collect()
+        let worded = hits.chunk_by(|a, b| a.0 == b.0).filter(quotes).map(|hits| hits[0].0);
+        let joined = words::joined_cue(&value.choice.label).into_iter().flat_map(having);
+        let mut found: Vec<_> = worded.chain(joined).collect();
+        found.sort();
+        found.dedup();
+        found
     }
 
-    fn note(&mut self, title: usize, value: &Value) {
-        let wording = hash::group(value.cues.iter().copied());
+    fn note(&mut self, title: usize, card: Card, decks: &[Deck]) {
         let quoted = &mut self.quoted[title];
-        if quoted.len() < MAX_QUOTED {
-            // One "blue" in a title is not blue on blue.
-            let others = quoted.iter().filter(|&&(_, other)| other != wording);
-            self.taken.extend(others.map(|&(term, _)| hash::group([term, value.term])));
-            quoted.push((value.term, wording));
+        if quoted.len() == MAX_QUOTED {
+            return;
         }
+        let value = &decks[card.0].values[card.1];
+        let within = |a: &Value, b: &Value| a.cues.iter().all(|cue| b.cues.contains(cue));
+        for other in quoted.iter().map(|&(deck, index)| &decks[deck].values[index]) {
+            // "Dark blue" in a title is not dark blue on blue.
+            if !within(value, other) && !within(other, value) {
+                self.taken.insert(hash::group([value.term, other.term]));
+            }
+        }
+        quoted.push(card);
     }
 }

@@ -55,6 +55,13 @@ pub fn title_cues(title: &str) -> Vec<u64> {
     distinct(cues)
 }
 
+/// The cue of `label` written as one word, as in "Glassmorphism", if that is a new cue.
+pub fn joined_cue(label: &str) -> Option<u64> {
+    let words = telling(label);
+    let [first, _] = &words[..] else { return None };
+    (first.chars().count() < STEM_LETTERS).then(|| stem(&words.concat()))
+}
+
 fn distinct(mut cues: Vec<u64>) -> Vec<u64> {
     cues.sort_unstable();
     cues.dedup();

@@ -11,10 +11,16 @@ use super::medium::Medium;
 pub fn axes(medium: Medium, small: bool) -> impl Iterator<Item = (Axis, &'static str)> {
     let text = match medium {
         _ if small => include_str!("plain.txt"),
-        Medium::Prose => include_str!("plain.txt"),
-        _ => include_str!("plain.txt"),
+        Medium::Page => include_str!("page.txt"),
+        Medium::Image => include_str!("image.txt"),
+        Medium::Code => include_str!("code.txt"),
+        Medium::Data => include_str!("data.txt"),
+        Medium::Prose => include_str!("prose.txt"),
+        Medium::Other => include_str!("other.txt"),
     };
-    text.split("# ").filter_map(|section| {
+    let is_literal = small || matches!(medium, Medium::Code | Medium::Data);
+    let spark = if is_literal { "" } else { include_str!("spark.txt") };
+    text.split("# ").chain(spark.split("# ")).filter_map(|section| {
         let (heading, values) = section.split_once('\n')?;
         let mut fields = heading.split('|').map(str::trim);
         let (name, rivals, hint) = (fields.next()?, fields.next()?, fields.next());

@@ -7,6 +7,8 @@ use super::super::hash::Set;
 use super::super::words;
 
 const MAX_REPLY_BYTES: usize = 256 * 1024;
+/// Each try at reading JSON may run to the end of the reply.
+const MAX_TRIES: usize = 200;
 const MAX_AXES: usize = 6;
 const MAX_VALUES: usize = 64;
 const MAX_NAME_CHARS: usize = 40;
@@ -39,7 +41,8 @@ pub fn parse(reply: &str) -> Result<Vec<Axis>, PlanError> {
     }
     let mut plans = Vec::new();
     let mut rest = reply;
-    while let Some(start) = rest.find(['{', '[']) {
+    for _ in 0..MAX_TRIES {
+        let Some(start) = json_start(rest) else { break };
         let mut stream = Deserializer::from_str(&rest[start..]).into_iter::<Value>();
         let json = stream.next().and_then(Result::ok);
         rest = &rest[start + if json.is_some() { stream.byte_offset() } else { 1 }..];
@@ -49,6 +52,14 @@ pub fn parse(reply: &str) -> Result<Vec<Axis>, PlanError> {
     let size = |axes: &Vec<Axis>| axes.iter().map(|axis| axis.choices.len()).sum::<usize>();
     let axes = plans.into_iter().max_by_key(size).ok_or(PlanError::NoPlan)?;
     if axes.is_empty() { Err(PlanError::NoAxes) } else { Ok(axes) }
+}
+
+/// Where an object, or a list of objects, seems to begin.
+fn json_start(text: &str) -> Option<usize> {
+    let opens = |&(at, bracket): &(usize, &str)| {
+        text[at + 1..].trim_start().starts_with(if bracket == "{" { '"' } else { '{' })
+    };
+    text.match_indices(['{', '[']).find(opens).map(|(at, _)| at)
 }
 
 fn plan(json: &Value) -> Option<Vec<Axis>> {

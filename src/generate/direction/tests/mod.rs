@@ -1,6 +1,9 @@
 //! The picker through its public methods.
 
+mod memory;
 mod picking;
+mod planning;
+mod quality;
 
 use super::*;
 use crate::types::Direction;
@@ -38,4 +41,21 @@ fn picks(picker: &mut Picker, count: usize) -> Vec<Direction> {
 fn different(directions: &[Direction], values: usize) -> usize {
     let beginnings = directions.iter().map(|d| d.iter().take(values).collect::<Vec<_>>());
     beginnings.collect::<std::collections::HashSet<_>>().len()
+}
+
+fn has(direction: &Direction, label: &str) -> bool {
+    direction.values().any(|value| value == label)
+}
+
+/// In how many values `a` differs from the nearest of `others`.
+fn distance(a: &Direction, others: &[Direction]) -> usize {
+    let from = |b: &Direction| a.values().filter(|value| !has(b, value)).count();
+    others.iter().map(from).min().unwrap_or(a.values().count())
+}
+
+/// How often the most used value of `axis` was used, less how often the least used one was.
+fn spread(directions: &[Direction], axis: &Axis) -> usize {
+    let uses = |choice: &Choice| directions.iter().filter(|d| has(d, &choice.label)).count();
+    let uses: Vec<_> = axis.choices.iter().map(uses).collect();
+    uses.iter().max().unwrap() - uses.iter().min().unwrap()
 }
