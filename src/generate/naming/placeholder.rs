@@ -7,8 +7,8 @@ use serde::{Deserialize, Serialize};
 
 /// Every way in which people mark a part of a name as varying, as a regular expression.
 pub const PLACEHOLDER: &str = concat!(
-    r"\$?\{\{[^{}/\n]{1,60}\}\}|\$?\{[^{}/\n]{0,60}\}|\[[^\[\]/\n]{1,60}\]|<[^<>/\n]{1,60}>",
-    r"|【[^】/\n]{1,60}】|［[^］/\n]{1,60}］|｛[^｝/\n]{1,60}｝|%[0-9]{0,3}d"
+    r"\$?\{\{[^{}/\n]+\}\}|\$?\{[^{}/\n]*\}|\[[^\[\]/\n]+\]|<[^<>/\n]+>",
+    r"|【[^】/\n]+】|［[^］/\n]+］|｛[^｝/\n]+｝|%[0-9]{0,3}d"
 );
 
 /// A piece of a pattern.

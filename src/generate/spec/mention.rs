@@ -8,6 +8,8 @@ use crate::types::{first_bytes, last_bytes};
 
 /// No spec needs more, and each costs a compiled pattern at worst.
 const MAX_MENTIONS: usize = 2000;
+/// How much of a line is searched for names.
+pub const LINE_BYTES: usize = 8000;
 /// How much of the text beside a name is searched for cues.
 const CONTEXT_BYTES: usize = 160;
 
@@ -65,8 +67,10 @@ pub fn all_in(body: &str, first_line: usize) -> Vec<Mention> {
         } else if fence.is_some_and(|(_, is_code)| is_code) || mentions.len() >= MAX_MENTIONS {
             continue;
         }
-        let text =
-            first_bytes(text, 2000).replace("\\_", "_").replace("\\[", "[").replace("\\]", "]");
+        let text = first_bytes(text, LINE_BYTES)
+            .replace("\\_", "_")
+            .replace("\\[", "[")
+            .replace("\\]", "]");
         let place = Place { line, heading, lead, in_fence: fence.is_some() };
         let found = place.mentions(&text);
         let is_item = trimmed.starts_with(['-', '+', '|'])

@@ -10,6 +10,9 @@ use crate::types::{first_bytes, last_bytes, one_line};
 /// How much of a heading or an introduction is kept.
 const CONTEXT_BYTES: usize = 300;
 
+/// Reading stops after this many blocks and pieces of text, far beyond any spec that people write.
+const MAX_EVENTS: usize = 30_000;
+
 /// How a list is written.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Form {
@@ -89,9 +92,10 @@ pub fn lists_in(body: &str) -> Vec<List> {
         .fold(body.to_owned(), |body, bullet| body.replace(bullet, "\n-  "));
     let mut reader = Reader::default();
     let options = Options::ENABLE_TABLES | Options::ENABLE_TASKLISTS;
-    for (event, span) in Parser::new_ext(&body, options).into_offset_iter() {
+    for (event, span) in Parser::new_ext(&body, options).into_offset_iter().take(MAX_EVENTS) {
         reader.read(event, span);
     }
+    reader.lists.append(&mut reader.open_lists);
     reader.close_sections(0, body.len());
     reader.lists.sort_by_key(|list| list.span.start);
     reader.lists

@@ -50,6 +50,9 @@ fn unwrapped(word: &str) -> &str {
     } else {
         bare.trim_end_matches('.')
     };
+    if word.is_ascii() {
+        return word;
+    }
     let span = IN_UNSPACED_TEXT
         .captures(word)
         .and_then(|found| Some(found.get(1).or(found.get(2))?.start()..found.get(3)?.end()));
@@ -67,14 +70,11 @@ fn with_placeholders(path: &str) -> String {
         .expect("a valid expression")
     });
     let bracketed = "${before}${before2}${before3}{${label}${label2}${label3}${variable}}${after}${after2}${after3}";
-    let is_numbered = path.rsplit('/').any(|name| {
-        VARYING.is_match(name) && name.parse().is_ok_and(|pattern: Pattern| pattern.has_number())
-    });
-    if !BARE.is_match(path) || is_numbered {
-        path.to_owned()
-    } else {
-        BARE.replace_all(path, bracketed).into_owned()
+    let is_numbered = |name: &str| name.parse().is_ok_and(|pattern: Pattern| pattern.has_number());
+    if !BARE.is_match(path) || path.split('/').any(is_numbered) {
+        return path.to_owned();
     }
+    BARE.replace_all(path, bracketed).into_owned()
 }
 
 fn is_path(path: &str, is_quoted: bool) -> bool {

@@ -4,12 +4,15 @@ use std::ops::Range;
 
 use unicode_segmentation::UnicodeSegmentation;
 
+use super::mention::LINE_BYTES;
 use super::paths::paths_in;
+use crate::types::first_bytes;
 
 /// The sentences that name files on line `index` of `body`, counted from 0.
 pub fn naming_span(body: &str, index: usize) -> Range<usize> {
     let start: usize = body.split_inclusive('\n').take(index).map(str::len).sum();
-    let line = body[start..].split_inclusive('\n').next().unwrap_or_default();
+    let line =
+        first_bytes(body[start..].split_inclusive('\n').next().unwrap_or_default(), LINE_BYTES);
     let path = paths_in(line).first().map_or(0, |(span, _)| span.start);
     let mut sentences = line.split_sentence_bound_indices();
     let (offset, sentence) =

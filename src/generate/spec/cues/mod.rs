@@ -7,7 +7,7 @@
 use std::collections::HashMap;
 use std::sync::LazyLock;
 
-use aho_corasick::{AhoCorasick, MatchKind};
+use aho_corasick::{AhoCorasick, AhoCorasickKind, MatchKind};
 
 /// A meaning that many words share.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -74,13 +74,12 @@ impl Cue {
     /// Whether `text` is one of the cue's words and no more.
     pub fn is(self, text: &str) -> bool {
         let text = spaced(text);
-        self.words().find(&text).is_some_and(|found| {
-            found.start() <= 1 && !text[found.end()..].trim().contains(' ') && {
-                let rest = &text[found.end()..];
-                rest.trim().is_empty()
-                    || !text[..found.end()].ends_with(|c| c == ' ' || is_unspaced(c))
-            }
-        })
+        let Some(found) = self.words().find(&text).filter(|found| found.start() <= 1) else {
+            return false;
+        };
+        let (word, rest) = text.split_at(found.end());
+        let is_stem = !word.ends_with(|c| c == ' ' || is_unspaced(c));
+        rest.trim().is_empty() || is_stem && !rest.trim().contains(' ')
     }
 
     /// What follows the cue's words and their fillers, if `text` starts with them.
@@ -93,9 +92,13 @@ impl Cue {
     fn words(self) -> &'static AhoCorasick {
         static CUES: LazyLock<HashMap<&str, AhoCorasick>> = LazyLock::new(|| {
             let search = |words: &str| {
+                // Texts are short, so the automaton that is quickest to build wins.
                 let entries = words.split([',', '\n']).filter_map(entry);
                 AhoCorasick::builder()
                     .match_kind(MatchKind::LeftmostLongest)
+                    .kind(Some(AhoCorasickKind::NoncontiguousNFA))
+                    .dense_depth(2)
+                    .prefilter(false)
                     .build(entries)
                     .expect("a small list")
             };
