@@ -1,14 +1,14 @@
 //! Takes the pattern from the first source that has one, and settles what it leaves open.
 
 use std::fmt;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::LazyLock;
 
 use indexmap::IndexMap;
 use regex::Regex;
 use serde::{Deserialize, Serialize};
 
-use super::{Pattern, PatternError, extension, fill, required};
+use super::{NamingError, Pattern, extension, fill, required};
 use crate::generate::spec::{NamingLine, Spec};
 use crate::generate::survey::Listing;
 use crate::types::first_bytes;
@@ -50,39 +50,6 @@ impl fmt::Display for Source {
             Self::FileName => f.write_str("from the spec's file name"),
         }
     }
-}
-
-/// Why no pattern could be chosen. `--name` settles each case.
-#[derive(Debug, thiserror::Error)]
-pub enum NamingError {
-    /// The spec has naming lines that disagree.
-    #[error(
-        "the spec names its output in two ways, `{}` on line {} and `{}` on line {}; choose with \
-         --name, such as --name '{}'", .0.0, .0.1, .1.0, .1.1, .0.0
-    )]
-    TwoLines((String, usize), (String, usize)),
-    /// The spec names nothing and the folder holds several series.
-    #[error(
-        "the spec does not name its output, and {} holds two series, `{first}` and `{second}`; \
-         choose with --name, such as --name '{first}'", out.display()
-    )]
-    TwoSeries {
-        /// The output folder.
-        out: PathBuf,
-        /// The largest series.
-        first: String,
-        /// The next largest.
-        second: String,
-    },
-    /// The spec's pattern cannot be used.
-    #[error("the name on line {0} of the spec cannot be used: {1}, or pass --name")]
-    Unusable(usize, PatternError),
-    /// `files:` stands beside a pattern for single files.
-    #[error(
-        "the spec's front matter lists `files:`, but `{0}` names single files; end the name with \
-         `/` instead of an extension, or pass --name"
-    )]
-    FilesOfAFile(String),
 }
 
 /// The naming for a run of `spec` into `out`, which holds `listing`. The pattern comes from `flag`,
@@ -220,11 +187,10 @@ fn padding_described(spec: &Spec, line: usize) -> Option<usize> {
 /// unless a higher one is shorter.
 fn padding(pattern: &Pattern, names: &[&str]) -> Option<usize> {
     let digits = names.iter().filter_map(|name| pattern.digits_in(name));
-    let mut numbers: Vec<(u64, &str)> =
+    let numbers: Vec<(u64, &str)> =
         digits.filter_map(|digits| Some((digits.parse().ok()?, digits))).collect();
-    numbers.sort_unstable();
-    let (_, highest) = numbers.last()?;
-    let padded = numbers.iter().rev().find(|(_, digits)| digits.starts_with('0'));
+    let (_, highest) = numbers.iter().max()?;
+    let padded = numbers.iter().filter(|(_, digits)| digits.starts_with('0')).max();
     let width = padded.map(|(_, digits)| digits.len()).filter(|width| *width <= highest.len());
     Some(width.unwrap_or(1))
 }

@@ -1,6 +1,7 @@
 //! Decides what variants are called.
 
 mod choose;
+mod error;
 mod extension;
 mod fill;
 mod infer;
@@ -10,8 +11,9 @@ mod required;
 #[cfg(test)]
 mod tests;
 
-pub use choose::{Naming, NamingError, Source, choose};
+pub use choose::{Naming, Source, choose};
+pub use error::{NamingError, PatternError};
 pub(super) use extension::is_known as is_known_extension;
 pub(super) use infer::{Family, families};
-pub use pattern::{Pattern, PatternError};
+pub use pattern::Pattern;
 pub(super) use placeholder::PLACEHOLDER;

@@ -7,14 +7,15 @@ use std::sync::LazyLock;
 use regex::{Regex, RegexBuilder};
 use serde::{Deserialize, Serialize};
 
+use super::PatternError;
 use super::placeholder::{self, Part};
 use crate::types::{Direction, first_bytes, one_line};
 
 /// With the free parts and a number added, a name stays under the 255 bytes of a file system.
-const MAX_BYTES: usize = 140;
-const MAX_VARYING_PARTS: usize = 6;
+pub const MAX_BYTES: usize = 140;
+pub const MAX_VARYING_PARTS: usize = 6;
 /// Longer numbers would not survive JSON readers, so they are not counted from.
-const MAX_DIGITS: usize = 15;
+pub const MAX_DIGITS: usize = 15;
 
 /// A name with varying parts, such as `card_{n:03}.html`, `site_{n}/` or `Hero{Name}.tsx`.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -33,38 +34,6 @@ enum Ending {
     Extension(String),
     /// `.*`: files with any extension belong to the series, and new ones get this one.
     AnyExtension(String),
-}
-
-/// Why a text is no usable pattern. Each variant holds the text.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-pub enum PatternError {
-    /// It is absolute or climbs up.
-    #[error("`{0}` leaves the output folder; give a plain name such as `card_{{n}}.html`")]
-    Escapes(String),
-    /// It has more than one component.
-    #[error(
-        "`{0}` is a path; give one name, such as `card_{{n}}.html` or `card_{{n}}/`, and put \
-         the folders in OUT"
-    )]
-    Nested(String),
-    /// It starts with a dot.
-    #[error("`{0}` is hidden, like the state folder `.infinite`; drop the leading dot")]
-    Hidden(String),
-    /// Nothing in it varies.
-    #[error("`{0}` gives every variant the same name; add `{{n}}`, as in `card_{{n}}.html`")]
-    Constant(String),
-    /// Its number could not be read back.
-    #[error("`{0}` has the number twice; keep one")]
-    TwoNumbers(String),
-    /// It has a stray bracket, a wildcard or a control character.
-    #[error("`{0}` has a stray {1:?}; write varying parts as `{{n}}`, `{{n:03}}` or `{{name}}`")]
-    Stray(String, char),
-    /// Its names could be too long for a file system.
-    #[error(
-        "`{0}` is too long; a pattern may have {MAX_BYTES} bytes, {MAX_VARYING_PARTS} varying \
-         parts and {MAX_DIGITS} digits of padding"
-    )]
-    TooLong(String),
 }
 
 impl Pattern {
@@ -136,6 +105,17 @@ impl Pattern {
     }
 
     pub(super) fn digits_in<'a>(&self, name: &'a str) -> Option<&'a str> {
+        // The usual `card_{n}.html`, spelt as it was made, is read without the slower captures.
+        if let ([Part::Literal(start), Part::Number { .. }], Ending::Extension(extension)) =
+            (self.stem.as_slice(), &self.ending)
+            && let Some((digits, end)) =
+                name.strip_prefix(start).and_then(|rest| rest.split_once('.'))
+            && end == extension
+            && !digits.is_empty()
+            && digits.bytes().all(|byte| byte.is_ascii_digit())
+        {
+            return Some(digits);
+        }
         Some(self.matcher.captures(name)?.get(1)?.as_str())
     }
 
