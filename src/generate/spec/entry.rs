@@ -52,8 +52,9 @@ impl Entry {
         let detail = one_line(
             detail.trim_start_matches(|c: char| c.is_whitespace() || ":：-–—→=>,.".contains(c)),
         );
-        let bracketed =
-            detail.strip_prefix(['(', '（']).and_then(|inner| inner.strip_suffix([')', '）']));
+        let bracketed = detail
+            .strip_prefix(['(', '（'])
+            .and_then(|inner| inner.trim_end_matches(['.', '。']).strip_suffix([')', '）']));
         let detail =
             bracketed.filter(|inner| !inner.contains(['(', ')'])).unwrap_or(&detail).to_owned();
         let label = term(label);
@@ -145,11 +146,21 @@ impl Row {
             }
         }
         values.push(&text[start..]);
-        let values: Vec<_> = values
+        let mut values: Vec<_> = values
             .into_iter()
             .map(|value| Entry::new(value, None, 0..0))
             .filter(|value| !value.label.is_empty())
             .collect();
+        // The unit of "50, 100 or 150 words" belongs to each.
+        let is_figure = |text: &str| text.chars().all(|c| c.is_ascii_digit());
+        if let Some((last, others)) = values.split_last_mut()
+            && let Some((_, unit)) =
+                last.label.split_once(' ').filter(|(figure, _)| is_figure(figure))
+        {
+            for value in others.iter_mut().filter(|value| is_figure(&value.label)) {
+                value.label = format!("{} {unit}", value.label);
+            }
+        }
         let is_short = |value: &Entry| word_count(&value.label) <= 4 && !value.label.contains(". ");
         (values.len() >= 2 && values.iter().all(is_short)).then_some(Self {
             values,

@@ -24,7 +24,7 @@ pub fn introduction(list: &List) -> (String, Evidence) {
     let sentence = last_sentence(&list.intro);
     let introduces = list.intro.ends_with([':', '：'])
         || !list.opens_section
-        || (1..=4).contains(&word_count(&list.intro));
+        || (1..=4).contains(&word_count(&list.intro)) && !list.intro.contains(": ");
     let column = list
         .columns
         .iter()
@@ -54,11 +54,13 @@ pub fn introduction(list: &List) -> (String, Evidence) {
         .iter()
         .zip(all)
         .any(|(text, evidence)| evidence == Evidence::Offer && Cue::Choose.is_in(text));
+    let are_themes = [sentence, heading].iter().any(|text| Cue::Themes.is_in(text))
+        && !list.headings.iter().any(|above| Cue::Forbid.is_in(&above.text));
     let mut evidence = all.into_iter().max().unwrap_or(Evidence::None);
     if by_sentence == Evidence::Against
         || !is_chosen
             && (all.contains(&Evidence::Against)
-                || is_under_rules(list) && evidence < Evidence::Offer)
+                || is_under_rules(list) && evidence < Evidence::Offer && !are_themes)
     {
         evidence = Evidence::Against;
     } else if list.opens_section {
@@ -68,8 +70,8 @@ pub fn introduction(list: &List) -> (String, Evidence) {
         if is_title { sentence } else { "" },
         if by_column > Evidence::None { column } else { "" },
         if list.opens_section { heading } else { "" },
-        sentence,
         column,
+        sentence,
     ];
     let title = names.into_iter().find(|name| !axis_name(name).is_empty());
     (title.unwrap_or(if evidence == Evidence::Offer { "Option" } else { "" }).to_owned(), evidence)
@@ -138,7 +140,10 @@ pub fn axis_name(title: &str) -> String {
         let noun = words.iter().find(|word| Cue::Kinds.is_in(word) || Cue::Aspect.is_in(word));
         words = noun.map_or(words.clone(), |noun| vec![noun]);
     }
-    words.retain(|word| ![Cue::Offer, Cue::Choose, Cue::Filler].iter().any(|cue| cue.is(word)));
+    let tells =
+        |word: &&str| ![Cue::Offer, Cue::Choose, Cue::Filler].iter().any(|cue| cue.is(word));
+    words.truncate(words.iter().rposition(tells).map_or(0, |last| last + 1));
+    words.drain(..words.iter().position(tells).unwrap_or(0));
     let name = if words.len() > 4 { String::new() } else { term(&words.join(" ")) };
     let (first, rest) = name.split_at(name.ceil_char_boundary(1));
     first.to_uppercase() + rest

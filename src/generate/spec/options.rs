@@ -105,9 +105,9 @@ fn whole(list: &List, lists: &[List]) -> Option<Listed> {
         Evidence::Against => false,
         Evidence::Offer => entries.len() >= 2,
         Evidence::Kinds => entries.len() >= 3,
-        Evidence::Aspect => {
-            row.as_ref().map_or(is_terse && entries.len() >= 5, |row| row.is_either)
-        }
+        Evidence::Aspect => row
+            .as_ref()
+            .map_or(is_terse && entries.len() >= 5 && !Cue::Set.is_in(&title), |row| row.is_either),
         Evidence::None => {
             is_terse
                 && list.form != Form::Headings
@@ -200,14 +200,15 @@ fn are_alternatives(entries: &[Entry], evidence: Evidence) -> bool {
         word_count(&entry.label) > longest
             || Cue::Order.is_in(&entry.label)
             || Cue::Command.starts(&entry.label) && word_count(&entry.label) > 1
-            || Cue::Virtue.is_in(&entry.label)
-            || Cue::Aspect.is(&entry.label)
             || evidence < Evidence::Offer
                 && (entry.text.ends_with(['?', '？']) || Cue::Order.is_in(&entry.detail))
             || !entry.label.contains(char::is_alphanumeric)
             || entry.label.contains(['{', '[', '<', '=', '_'])
     };
+    // "Motion" may be one subject among others, but with "Colour" and "Layout" it is one of all.
+    let is_facet = |entry: &&Entry| Cue::Virtue.is_in(&entry.label) || Cue::Aspect.is(&entry.label);
     entries.iter().filter(is_rule).count() * 4 <= entries.len()
+        && entries.iter().filter(is_facet).count() * 3 <= entries.len()
 }
 
 /// Whether entries are bare words, without the figures and symbols of technical lists.

@@ -91,6 +91,7 @@ fn naming_lines_in_other_languages() {
 #[test]
 fn other_files_are_not_the_output() {
     assert_chosen(&[
+        ("## File naming\n- Post: `p_[n].md`\n- Image: `p_[n].png`", "", "p_{n}.md"),
         ("Input: `data_[n].csv`\n\nOutput: `chart_[n].svg`", "", "chart_{n}.svg"),
         ("File naming: `a_[n].js`\n\nAlso write `a_[n].test.js`.", "", "a_{n}.js"),
         ("File naming: `a_[n].md`, never `b_[n].md`", "", "a_{n}.md"),

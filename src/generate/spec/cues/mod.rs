@@ -36,6 +36,10 @@ pub enum Cue {
     Vary,
     /// Sorts of which a variant takes one: "themes", "genres".
     Kinds,
+    /// Those kinds that are options even in a section of requirements.
+    Themes,
+    /// An aspect whose list is used all together: "palette".
+    Set,
     /// A respect in which variants may differ: "tone", "layout".
     Aspect,
     /// What heads things that all hold: "requirements", "steps", "features".
