@@ -43,93 +43,216 @@ pub fn worth_waiting(retry: &Retry, answered: bool) -> bool {
 
 /// `reached` says whether the provider has answered any call of this run.
 pub fn classify(facts: &Facts, exit: &Exit, interrupted: bool, reached: bool) -> Ending {
-    match (&facts.outcome, &facts.abandoned) {
-        // The budget is checked after each reply, the one that finishes the work included.
-        (Some(it), _) if it.subtype == "error_max_budget_usd" => match it.stop_reason.as_deref() {
-            Some("end_turn") => Ending::Done,
-            _ => Ending::OverAllowance,
-        },
-        (Some(it), _) if !it.is_error => Ending::Done,
-        _ if interrupted => Ending::Interrupted,
-        (_, Some(retry)) => {
-            let wait = Duration::try_from_secs_f64(retry.retry_delay_ms / 1000.0).ok();
-            let said = retry.error_status.map_or("no connection".into(), |it| format!("HTTP {it}"));
-            let kind = retry.error.as_deref().filter(|_| retry.error_status.is_some());
-            api_failure(
-                facts,
-                kind.unwrap_or(NO_CONNECTION),
-                retry.error_status,
-                wait,
-                &said,
-                reached,
-            )
-        }
-        (Some(outcome), None) => failure(facts, outcome, reached),
-        // This is how it refuses a command line.
-        (None, None) if !facts.started && exit.status == Status::Code(1) && is_usage(exit) => {
-            let said = quote(&exit.stderr);
-            Ending::Fatal(format!(
-                "Claude Code would not start ({said}): check --agent-arg, or run `claude update`"
-            ))
-        }
-        (None, None) => Ending::Crashed(format!("{}, with no result", exit.status)),
+    if let Some(ending) = facts.outcome.as_ref().and_then(by_last_reply) {
+        return ending;
     }
+    let failure = match (&facts.abandoned, &facts.outcome) {
+        _ if interrupted => return Ending::Interrupted,
+        (Some(retry), _) => Failure::retried(retry),
+        (None, Some(outcome)) => Failure::reported(outcome, facts.error.as_deref()),
+        (None, None) => return without_result(facts, exit),
+    };
+    failure.ending(facts, reached)
 }
 
-const NO_CONNECTION: &str = "connection_failed";
-
-fn is_usage(exit: &Exit) -> bool {
-    exit.stderr.starts_with("error: ")
+/// The ending of a call in which no request failed.
+fn by_last_reply(outcome: &Outcome) -> Option<Ending> {
+    // The budget is checked after each reply, the one that finishes the work included.
+    let over_budget = outcome.subtype == "error_max_budget_usd";
+    (over_budget || !outcome.is_error).then(|| match outcome.stop_reason.as_deref() {
+        Some("max_tokens") => Ending::CutOff,
+        Some("model_context_window_exceeded") => Ending::Overflow,
+        Some("refusal") => Ending::Failed("the model refused".to_owned()),
+        Some("tool_use") | None if over_budget => Ending::OverAllowance,
+        _ => Ending::Done,
+    })
 }
 
-fn failure(facts: &Facts, outcome: &Outcome, reached: bool) -> Ending {
-    let said = outcome.result.as_ref().or(outcome.errors.first()).unwrap_or(&outcome.subtype);
-    let said = quote(said);
-    let status = outcome.api_error_status;
-    match (outcome.terminal_reason.as_deref(), outcome.api_error.as_deref()) {
-        (Some("prompt_too_long" | "blocking_limit"), _) => Ending::Overflow,
-        (_, Some("usage_limit_reached")) => Ending::UsageLimit(facts.used_up.flatten()),
-        (_, Some(NO_CONNECTION | "request_timeout")) => {
-            api_failure(facts, NO_CONNECTION, status, None, &said, reached)
-        }
-        _ => api_failure(facts, facts.error.as_deref().unwrap_or(""), status, None, &said, reached),
+fn without_result(facts: &Facts, exit: &Exit) -> Ending {
+    // This is how it refuses a command line.
+    if !facts.started && exit.status == Status::Code(1) && exit.stderr.starts_with("error: ") {
+        let said = quote(&exit.stderr);
+        return Ending::Fatal(format!(
+            "Claude Code would not start ({said}): check --agent-arg, or run `claude update`"
+        ));
     }
+    Ending::Crashed(format!("{}, with no result", exit.status))
 }
 
-fn api_failure(
-    facts: &Facts,
-    kind: &str,
+/// A failed request, whether Claude Code gave up on it or was about to retry.
+struct Failure<'a> {
+    /// Claude Code's names for it, from the several fields that can hold one.
+    kinds: [Option<&'a str>; 3],
     status: Option<u16>,
     wait: Option<Duration>,
-    said: &str,
-    reached: bool,
-) -> Ending {
-    let fatal = |cause: &str, remedy: &str| Ending::Fatal(format!("{cause} ({said}): {remedy}"));
-    match (kind, status) {
-        ("billing_error", _) | (_, Some(402)) => {
+    said: String,
+}
+
+impl<'a> Failure<'a> {
+    fn retried(retry: &'a Retry) -> Self {
+        let unanswered = retry.error_status.is_none().then_some("connection_failed");
+        Self {
+            kinds: [retry.error.as_deref(), unanswered, None],
+            status: retry.error_status,
+            wait: Duration::try_from_secs_f64(retry.retry_delay_ms / 1000.0).ok(),
+            said: format!("{} on {} tries", retry.cause(), retry.attempt),
+        }
+    }
+
+    fn reported(outcome: &'a Outcome, error: Option<&'a str>) -> Self {
+        let said = outcome.result.as_ref().or(outcome.errors.first()).unwrap_or(&outcome.subtype);
+        Self {
+            kinds: [outcome.terminal_reason.as_deref(), outcome.api_error.as_deref(), error],
+            status: outcome.api_error_status,
+            wait: None,
+            said: quote(said),
+        }
+    }
+
+    fn ending(self, facts: &Facts, reached: bool) -> Ending {
+        let Self { kinds, status, wait, said } = self;
+        let is = |kind| kinds.contains(&Some(kind));
+        let fatal = |cause, remedy| Ending::Fatal(format!("{cause} ({said}): {remedy}"));
+        let status = status.unwrap_or_default();
+        let cut_off_from_provider = is("connection_failed") || is("request_timeout");
+        if is("prompt_too_long") || is("blocking_limit") || status == 413 {
+            Ending::Overflow
+        } else if is("max_output_tokens") {
+            Ending::CutOff
+        } else if is("usage_limit_reached") || (status == 429 && facts.used_up.is_some()) {
+            Ending::UsageLimit(facts.used_up.flatten())
+        } else if is("billing_error") || status == 402 {
             fatal("the account has no credit", "add some, or use another login")
-        }
-        ("authentication_failed" | "cloud_credential_error", _) | (_, Some(401 | 403)) => fatal(
-            "Claude Code's credentials were refused",
-            "check the API key, or run `claude auth login`",
-        ),
-        ("model_not_found", _) | (_, Some(404)) => {
+        } else if is("authentication_failed") || matches!(status, 401 | 403) {
+            let remedy = "check the API key, or run `claude auth login`";
+            fatal("Claude Code's credentials were refused", remedy)
+        } else if is("model_not_found") || status == 404 {
             fatal("the provider has no such model", "check --model and the base URL")
-        }
-        ("rate_limit", _) | (_, Some(429)) => {
-            facts.used_up.map_or(Ending::RateLimited(wait), Ending::UsageLimit)
-        }
-        (_, Some(503 | 529)) => Ending::RateLimited(wait),
-        (_, Some(413)) => Ending::Overflow,
-        ("max_output_tokens", _) => Ending::CutOff,
-        (NO_CONNECTION, _) if reached => Ending::RateLimited(None),
-        (NO_CONNECTION, _) => {
+        } else if is("rate_limit") || is("overloaded") || matches!(status, 429 | 503 | 529) {
+            Ending::RateLimited(wait)
+        } else if reached && (cut_off_from_provider || (status >= 500 && !facts.answered)) {
+            // An outage is waited out, as it would otherwise use up every attempt in seconds.
+            Ending::RateLimited(None)
+        } else if cut_off_from_provider {
             fatal("Claude Code cannot reach its provider", "check the network and the base URL")
+        } else {
+            Ending::Failed(said)
         }
-        _ => Ending::Failed(said.to_owned()),
     }
 }
 
 fn quote(text: &str) -> String {
     one_line(first_bytes(text, 300))
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::{Value, json};
+
+    use super::super::transcript::Transcript;
+    use super::*;
+    use crate::types::{Attempt, Usage, Usd};
+
+    fn follow(events: &[Value], status: Status) -> Attempt {
+        let mut transcript = Transcript::new(&|_| {}, None, None);
+        for event in events {
+            transcript.take(serde_json::from_value(event.clone()).unwrap());
+        }
+        let exit = Exit { status, stderr: String::new() };
+        let ending = classify(&transcript.facts, &exit, false, transcript.facts.answered);
+        transcript.into_attempt(ending, exit.stderr)
+    }
+
+    fn failed(error: &str, status: Option<u16>, reason: &str, api_error: &str) -> Ending {
+        let events = [
+            json!({"type": "assistant", "message": {}, "error": error}),
+            json!({"type": "result", "subtype": "success", "is_error": true, "result": "words",
+                "api_error_status": status, "terminal_reason": reason, "api_error": api_error}),
+        ];
+        follow(&events, Status::Code(1)).ending
+    }
+
+    fn said(id: &str, text: &str) -> Value {
+        json!({"type": "assistant", "message": {"id": id, "content": [{"type": "text", "text": text}]}})
+    }
+
+    fn retry(status: Option<u16>, attempt: u32) -> Value {
+        json!({"type": "system", "subtype": "api_retry", "attempt": attempt,
+            "retry_delay_ms": 2000, "error_status": status})
+    }
+
+    #[test]
+    fn each_failure_has_its_ending() {
+        let rows = [
+            ("authentication_failed", None, "no_credential", "claude auth login"),
+            ("billing_error", Some(400), "", "no credit"),
+            ("model_not_found", Some(404), "", "--model"),
+            ("server_error", None, "connection_failed", "cannot reach"),
+        ];
+        for (error, status, api_error, words) in rows {
+            let ending = failed(error, status, "api_error", api_error);
+            assert!(matches!(&ending, Ending::Fatal(cause) if cause.contains(words)), "{ending:?}");
+        }
+        let rows = [
+            ("rate_limit", Some(429), "api_error", "", Ending::RateLimited(None)),
+            ("rate_limit", Some(429), "api_error", "usage_limit_reached", Ending::UsageLimit(None)),
+            ("server_error", Some(529), "api_error", "", Ending::RateLimited(None)),
+            ("server_error", Some(500), "api_error", "", Ending::Failed("words".into())),
+            ("invalid_request", Some(400), "prompt_too_long", "", Ending::Overflow),
+            ("invalid_request", None, "api_error", "", Ending::Failed("words".into())),
+            ("max_output_tokens", None, "api_error", "", Ending::CutOff),
+        ];
+        for (error, status, reason, api_error, ending) in rows {
+            assert_eq!(failed(error, status, reason, api_error), ending);
+        }
+    }
+
+    #[test]
+    fn a_models_words_decide_nothing_and_the_last_result_is_the_bill() {
+        let words = "API Error: 429. Credit balance is too low";
+        let result = |cost| {
+            json!({"type": "result", "is_error": false, "result": words, "total_cost_usd": cost,
+                "modelUsage": {"m": {"inputTokens": 1, "cacheReadInputTokens": 20,
+                    "cacheCreationInputTokens": 300, "outputTokens": 4000}}})
+        };
+        let attempt = follow(&[said("a", words), result(0.25), result(0.5)], Status::Code(0));
+        assert_eq!((attempt.ending, &*attempt.reply), (Ending::Done, words));
+        assert_eq!(attempt.usage, Usage { cost: Some(Usd::cents(50)), tokens: Some(4321) });
+    }
+
+    #[test]
+    fn no_result_is_a_crash_of_unknown_cost() {
+        let attempt = follow(&[said("a", "hello")], Status::Signal(9));
+        assert_eq!(attempt.ending, Ending::Crashed("killed by signal 9, with no result".into()));
+        assert_eq!(attempt.usage, Usage::default());
+    }
+
+    #[test]
+    fn only_a_paid_conversation_sits_out_a_rate_limit() {
+        let unpaid = follow(&[retry(Some(429), 1)], Status::Code(0));
+        assert_eq!(unpaid.ending, Ending::RateLimited(Some(Duration::from_secs(2))));
+        for status in [Some(429), Some(500), Some(529), None] {
+            let retry = serde_json::from_value(retry(status, 9)).unwrap();
+            assert!(worth_waiting(&retry, true) && !worth_waiting(&retry, false));
+        }
+    }
+
+    #[test]
+    fn crossing_the_budget_never_passes_off_half_a_reply() {
+        let crossed = |stop_reason| {
+            let result = json!({"type": "result", "subtype": "error_max_budget_usd",
+                "is_error": true, "stop_reason": stop_reason});
+            follow(&[result], Status::Code(1)).ending
+        };
+        let endings = ["end_turn", "tool_use", "max_tokens"].map(crossed);
+        assert_eq!(endings, [Ending::Done, Ending::OverAllowance, Ending::CutOff]);
+    }
+
+    #[test]
+    fn a_continued_reply_is_joined_and_a_repeated_one_is_not() {
+        let limit = json!({"type": "stream_event", "event":
+            {"type": "message_delta", "delta": {"stop_reason": "max_tokens"}, "usage": {}}});
+        let events = [said("a", "lost"), said("b", "one "), limit, said("c", "two")];
+        assert_eq!(follow(&events, Status::Code(0)).reply, "one two");
+    }
 }

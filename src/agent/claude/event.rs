@@ -89,6 +89,12 @@ pub struct Retry {
     pub error: Option<String>,
 }
 
+impl Retry {
+    pub fn cause(&self) -> String {
+        self.error_status.map_or("no connection".to_owned(), |status| format!("HTTP {status}"))
+    }
+}
+
 /// A reply as it arrives.
 #[derive(Debug, Deserialize)]
 #[serde(tag = "type", rename_all = "snake_case")]
@@ -100,15 +106,22 @@ pub enum Stream {
         content_block: Block,
     },
     MessageDelta {
+        delta: Delta,
         usage: Tokens,
     },
     #[serde(other)]
     Other,
 }
 
+#[derive(Debug, Deserialize)]
+pub struct Delta {
+    pub stop_reason: Option<String>,
+}
+
 #[derive(Debug, Default, Deserialize)]
 #[serde(default)]
 pub struct Message {
+    pub id: String,
     pub content: Vec<Block>,
     pub usage: Tokens,
 }
@@ -121,6 +134,7 @@ pub enum Block {
     },
     Thinking,
     ToolUse {
+        id: String,
         name: String,
         input: Value,
     },

@@ -11,13 +11,14 @@ use crate::process::Command;
 use crate::types::Usd;
 
 const EFFORTS: [&str; 5] = ["low", "medium", "high", "xhigh", "max"];
-/// What a surrounding Claude Code session says about itself, none of which is true of ours.
-const SESSION_VARIABLES: [&str; 7] = [
-    "CLAUDECODE",
+/// Ties to a surrounding Claude Code session, which a detached run outlives.
+const SESSION_VARIABLES: [&str; 8] = [
+    "CLAUDE_CODE_CHILD_NOTES_DIR",
     "CLAUDE_CODE_ENTRYPOINT",
+    "CLAUDE_CODE_MESSAGING_SOCKET",
+    "CLAUDE_CODE_MESSAGING_TOKEN",
     "CLAUDE_CODE_SESSION_ID",
     "CLAUDE_CODE_SSE_PORT",
-    "CLAUDE_CODE_SIMPLE",
     "CLAUDE_ENV_FILE",
     "CLAUDE_PROJECT_DIR",
 ];
@@ -57,6 +58,12 @@ impl Launcher {
                     .to_owned(),
             )
         })?;
+        if let Some(folder) = rules::guarded_folder(out) {
+            return Err(Unready(format!(
+                "Claude Code does not write under {folder} unattended: make the variants in \
+                 another folder, and move them when you have read them"
+            )));
+        }
         let mut options = options.clone();
         options.effort = options.effort.map(|effort| effort.to_lowercase());
         if let Some(effort) = options.effort.as_deref().filter(|effort| !EFFORTS.contains(effort)) {

@@ -7,6 +7,7 @@ mod login;
 mod memory;
 mod rules;
 mod settings;
+mod tools;
 mod transcript;
 
 use std::io::{self, Write};
@@ -24,6 +25,10 @@ use crate::types::{Attempt, Ending, Role, Usage};
 use event::Lines;
 use launch::Launcher;
 use transcript::Transcript;
+
+/// Claude Code puts a hash of a prompt's first characters ahead of the system prompt, where any
+/// difference would defeat a gateway's cache.
+const OPENING: &str = "Your assignment follows.\n\n";
 
 /// Runs the `claude` on `PATH` with the user's login, model and provider. It may read the project
 /// and write its staging folder.
@@ -61,6 +66,8 @@ impl ClaudeAgent {
     }
 
     async fn run(&self, launcher: &Launcher, call: &Call, io: Io<'_>) -> io::Result<Attempt> {
+        // Claude Code refuses a path that leads through a link, even to its own folder.
+        let io = Io { staging: &io.staging.canonicalize()?, ..io };
         let system_prompt = self.write_system_prompt(launcher, call, io)?;
         let longest_reply = self.longest_reply.load(Relaxed);
         let command = launcher.call(call.access, io, system_prompt.path(), longest_reply);
@@ -75,14 +82,27 @@ impl ClaudeAgent {
                 stop.cancel();
             }
         };
-        let prompt = call.prompt(io.staging);
+        let prompt = format!("{OPENING}{}", call.prompt(io.staging));
         let exit = io.processes.run(&command, prompt.as_bytes(), &stop, read).await?;
 
         let facts = &transcript.facts;
         self.longest_reply.fetch_max(facts.longest_reply, Relaxed);
         self.window.fetch_max(transcript.window().unwrap_or(0), Relaxed);
         let reached = self.reached.fetch_or(facts.answered, Relaxed) || facts.answered;
-        let ending = ending::classify(facts, &exit, io.interrupt.is_cancelled(), reached);
+        let mut ending = ending::classify(facts, &exit, io.interrupt.is_cancelled(), reached);
+        // Writing the variant is the likeliest thing to use up a limit. The next call will meet
+        // that limit at no cost, whereas this one's work would be paid for twice.
+        let refused = matches!(ending, Ending::RateLimited(_) | Ending::UsageLimit(_));
+        if refused && transcript.lacks_only_closing() {
+            ending = Ending::Done;
+        }
+        if let (Ending::OverAllowance, Some(output)) = (&ending, call.output_in(io.staging)) {
+            for (path, text) in transcript.unwritten() {
+                if let Err(error) = tools::finish_write(path, text, io.staging, &output) {
+                    ending = Ending::Failed(format!("cannot write {path}: {error}"));
+                }
+            }
+        }
         let mut attempt = transcript.into_attempt(ending, exit.stderr);
         if call.access != Access::Reply {
             attempt.reply.clear();

@@ -16,6 +16,27 @@ const SECRET_FILES: [&str; 7] = [
     "proc/**",
 ];
 
+/// Folders of tool configuration, in which Claude Code writes only with a person's approval.
+const GUARDED_FOLDERS: [&str; 10] = [
+    "/.claude/",
+    "/.git/",
+    "/.config/git/",
+    "/.vscode/",
+    "/.idea/",
+    "/.husky/",
+    "/.cargo/",
+    "/.devcontainer/",
+    "/.yarn/",
+    "/.mvn/",
+];
+
+/// The part of `out`'s path that would make Claude Code refuse every write there, if any.
+pub fn guarded_folder(out: &Path) -> Option<&'static str> {
+    let path = format!("{}/", out.display()).to_lowercase().replace("/.claude/worktrees/", "/");
+    let mut guarded = GUARDED_FOLDERS.into_iter().chain(["/.env"]);
+    guarded.find(|folder| path.contains(folder)).map(|folder| folder.trim_matches('/'))
+}
+
 /// The rules that every call has. `config` is the user's Claude Code folder.
 pub fn always_denied(config: &Path) -> Vec<String> {
     let secrets = SECRET_FILES.iter().map(|files| format!("Read(//{files})"));
@@ -68,6 +89,14 @@ mod tests {
     fn allowed_tools_become_available() {
         let allowed = ["Bash(git log, (x) *) WebSearch", "Read,mcp__a__b"].map(str::to_owned);
         assert_eq!(available_tools(&allowed), "Read,Write,Edit,Glob,Grep,Bash,WebSearch");
+    }
+
+    #[test]
+    fn guarded_folders_are_known_beforehand() {
+        let guard = |out| guarded_folder(Path::new(out));
+        assert_eq!(guard("/app/.claude/agents"), Some(".claude"));
+        assert_eq!(guard("/app/.VSCode"), Some(".vscode"));
+        assert_eq!(guard("/app/.claude/worktrees/a/.github/workflows"), None);
     }
 
     #[test]

@@ -8,7 +8,6 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::{env, fs, io};
 
-use regex::Regex;
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
@@ -38,7 +37,7 @@ const HELPERS: [&str; 6] = [
     "proxyAuthHelper",
 ];
 const PROJECT_VARIABLE: &str = "INFINITE_CLAUDE_PROJECT";
-const SECRET_WORDS: [&str; 5] = ["KEY", "TOKEN", "SECRET", "PASSWORD", "HEADERS"];
+const SECRET_WORDS: [&str; 4] = ["KEY", "TOKEN", "SECRET", "PASSWORD"];
 /// Anything shorter is a switch or a count.
 const SHORTEST_SECRET: usize = 8;
 
@@ -136,26 +135,19 @@ impl Settings {
         value.filter(|value| !value.is_empty())
     }
 
-    /// `attempt`, with no key in its messages. Gateways quote the key that they refuse.
+    /// `attempt`, with no key from the settings in its messages: the engine knows only those in its
+    /// own environment, and gateways quote the key that they refuse.
     pub fn without_secrets(&self, mut attempt: Attempt) -> Attempt {
-        let inherited = env::vars_os()
-            .filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok()));
-        let mut secrets: Vec<_> = inherited
-            .chain(self.env.clone())
-            .filter(|(name, _)| SECRET_WORDS.iter().any(|word| name.contains(word)))
-            .filter(|(_, value)| value.len() >= SHORTEST_SECRET)
-            .map(|(_, value)| value)
-            .collect();
-        secrets.sort_by_key(|secret| std::cmp::Reverse(secret.len()));
-        let key = Regex::new("sk-[A-Za-z0-9_-]{16,}|sk-ant-[A-Za-z0-9_-]+").expect("a valid regex");
         let cause = match &mut attempt.ending {
             Ending::Failed(cause) | Ending::Crashed(cause) | Ending::Fatal(cause) => Some(cause),
             _ => None,
         };
         let texts = [Some(&mut attempt.log), Some(&mut attempt.stderr), attempt.denial.as_mut()];
+        let secrets = self.env.iter().filter(|(name, value)| {
+            value.len() >= SHORTEST_SECRET && SECRET_WORDS.iter().any(|word| name.contains(word))
+        });
         for text in texts.into_iter().chain([cause]).flatten() {
-            let known = secrets.iter().fold(text.clone(), |text, it| text.replace(it, "[hidden]"));
-            *text = key.replace_all(&known, "[hidden]").into_owned();
+            secrets.clone().for_each(|(_, secret)| *text = text.replace(secret, "[redacted]"));
         }
         attempt
     }
@@ -211,8 +203,8 @@ mod tests {
         let shown = json!(settings.kept).to_string();
         assert!(shown.contains("apiKeyHelper") && !shown.contains("hunter2"), "{shown}");
 
-        let attempt = Ending::Fatal("bad open-sesame or sk-ant-x1".to_owned()).into();
-        let hidden = Ending::Fatal("bad [hidden] or [hidden]".to_owned());
+        let attempt = Ending::Fatal("bad open-sesame".to_owned()).into();
+        let hidden = Ending::Fatal("bad [redacted]".to_owned());
         assert_eq!(settings.without_secrets(attempt).ending, hidden);
     }
 

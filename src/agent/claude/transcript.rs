@@ -6,7 +6,8 @@ use jiff::Timestamp;
 use serde_json::Value;
 
 use super::ending::{Facts, worth_waiting};
-use super::event::{Block, Denial, Event, Message, Outcome, Plan, Retry, Stream, System};
+use super::event::{Block, Event, Message, Outcome, Plan, Retry, Stream, System};
+use super::tools::{describe, explain, target};
 use crate::agent::Progress;
 use crate::process::Tail;
 use crate::types::{Attempt, Ending, PlanUsage, PlanWindow, Usage, Usd, first_bytes, one_line};
@@ -23,11 +24,15 @@ pub struct Transcript<'a> {
     window: Option<u64>,
     tools: Option<Vec<String>>,
     missing_tool: Option<String>,
-    /// All text since the last tool call. A reply that met its length limit goes on in another,
-    /// and the result holds only the last.
+    message_id: String,
+    /// The latest reply's text. The result holds only the last part of one that was continued.
     reply: Tail,
-    /// A reply has begun, and its length has not been reported.
-    mid_reply: bool,
+    /// The latest reply met its length limit, so the next goes on from it.
+    continued: bool,
+    /// The latest reply's `Write` calls that have not run: each one's id and input.
+    unwritten: Vec<(String, Value)>,
+    /// The latest tool call wrote the variant's file, whole.
+    just_wrote: bool,
     log: Tail,
 }
 
@@ -45,7 +50,10 @@ impl<'a> Transcript<'a> {
             tools: None,
             missing_tool: None,
             reply: Tail::new(MAX_REPLY_BYTES),
-            mid_reply: false,
+            message_id: String::new(),
+            continued: false,
+            unwritten: Vec::new(),
+            just_wrote: false,
             log: Tail::default(),
         }
     }
@@ -91,9 +99,8 @@ impl<'a> Transcript<'a> {
     }
 
     fn take_retry(&mut self, retry: Retry) {
-        let cause = retry.error_status.map_or("no connection".into(), |it| format!("HTTP {it}"));
+        let cause = retry.cause();
         self.note("retry", &cause);
-        self.mid_reply = false;
         if worth_waiting(&retry, self.facts.answered) {
             self.doing(&format!("retrying after {cause}"));
         } else {
@@ -104,7 +111,7 @@ impl<'a> Transcript<'a> {
     fn take_stream(&mut self, event: Stream) {
         match event {
             Stream::MessageStart { message } => {
-                (self.facts.answered, self.mid_reply) = (true, true);
+                self.begin_reply(message.id);
                 let (tokens, window) = (message.usage.input(), self.window);
                 (self.report)(Progress::Context { tokens, window });
             }
@@ -117,28 +124,42 @@ impl<'a> Transcript<'a> {
                 Block::Thinking => self.doing("thinking"),
                 Block::ToolUse { .. } | Block::Other => {}
             },
-            Stream::MessageDelta { usage } => {
-                self.mid_reply = false;
+            Stream::MessageDelta { delta, usage } => {
+                self.continued = delta.stop_reason.as_deref() == Some("max_tokens");
                 self.facts.longest_reply = self.facts.longest_reply.max(usage.output());
             }
             Stream::Other => {}
         }
     }
 
-    fn take_reply(&mut self, message: Message) {
+    fn begin_reply(&mut self, id: String) {
         (self.facts.answered, self.facts.error) = (true, None);
+        if id != self.message_id {
+            self.message_id = id;
+            self.unwritten.clear();
+            if !self.continued {
+                self.reply = Tail::new(MAX_REPLY_BYTES);
+            }
+        }
+    }
+
+    fn take_reply(&mut self, message: Message) {
+        self.begin_reply(message.id);
         for block in message.content {
             match block {
                 Block::Text { text } => {
                     self.note("said", &text);
                     self.reply.push(text.as_bytes());
                 }
-                Block::ToolUse { name, input } => {
-                    self.reply = Tail::new(MAX_REPLY_BYTES);
+                Block::ToolUse { id, name, input } => {
                     self.note(&name, target(&input).unwrap_or_default());
                     self.doing(&describe(&name, target(&input)));
+                    self.just_wrote =
+                        name == "Write" && target(&input).map(Path::new) == self.output.as_deref();
                     if self.tools.as_ref().is_some_and(|tools| !tools.contains(&name)) {
                         self.missing_tool = Some(name);
+                    } else if name == "Write" {
+                        self.unwritten.push((id, input));
                     }
                 }
                 Block::Thinking | Block::Other => {}
@@ -149,9 +170,23 @@ impl<'a> Transcript<'a> {
     /// What a tool returned stays out of the log, unless it is an error: it may be any file.
     fn take_tool_results(&mut self, message: &Value) {
         let results = message["content"].as_array().into_iter().flatten();
-        for failed in results.filter(|result| result["is_error"] == true) {
-            self.note("tool error", failed["content"].as_str().unwrap_or_default());
+        for result in results {
+            self.unwritten.retain(|(id, _)| result["tool_use_id"] != **id);
+            if result["is_error"] == true {
+                self.note("tool error", result["content"].as_str().unwrap_or_default());
+            }
         }
+    }
+
+    /// Whether all that is missing is the model's word that it has finished.
+    pub fn lacks_only_closing(&self) -> bool {
+        self.just_wrote && self.output.as_deref().is_some_and(Path::is_file)
+    }
+
+    /// The paths and texts of files that were paid for, but that Claude Code did not write.
+    pub fn unwritten(&self) -> impl Iterator<Item = (&str, &str)> {
+        let inputs = self.unwritten.iter().map(|(_, input)| input);
+        inputs.filter_map(|input| input["file_path"].as_str().zip(input["content"].as_str()))
     }
 
     fn take_plan(&mut self, plan: &Plan) {
@@ -185,17 +220,18 @@ impl<'a> Transcript<'a> {
     }
 
     pub fn into_attempt(self, ending: Ending, stderr: String) -> Attempt {
-        let (usage, denial) = (self.usage(), self.denial());
+        let (usage, denial) = (self.usage(&ending), self.denial());
         let cut_off = ending == Ending::Done && self.reply.overflowed();
         let ending = if cut_off { Ending::CutOff } else { ending };
         let (reply, log) = (self.reply.into_text(), self.log.into_text());
         Attempt { ending, usage, reply, stderr, denial, log }
     }
 
-    fn usage(&self) -> Usage {
+    fn usage(&self, ending: &Ending) -> Usage {
         match &self.facts.outcome {
-            // The totals leave out a reply that was cut short, which may be most of the bill.
-            Some(_) if self.mid_reply => Usage::default(),
+            _ if self.gave_up() && !self.facts.answered => NOTHING,
+            // A request that was cut short before its reply began is reported as free, and may not be.
+            Some(_) if *ending == Ending::Interrupted && !self.facts.answered => Usage::default(),
             Some(outcome) => {
                 let tokens = outcome.models.as_ref().map(|models| {
                     let counts =
@@ -204,7 +240,6 @@ impl<'a> Transcript<'a> {
                 });
                 Usage { cost: outcome.total_cost_usd, tokens }
             }
-            None if self.gave_up() && !self.facts.answered => NOTHING,
             None => Usage::default(),
         }
     }
@@ -229,34 +264,4 @@ impl<'a> Transcript<'a> {
         let line = one_line(&format!("{label}: {}", first_bytes(text, MAX_LOG_LINE_BYTES)));
         self.log.push(format!("{line}\n").as_bytes());
     }
-}
-
-/// What a tool call acts on.
-fn target(input: &Value) -> Option<&str> {
-    ["file_path", "command", "pattern", "url", "query"].iter().find_map(|key| input[key].as_str())
-}
-
-fn describe(tool: &str, target: Option<&str>) -> String {
-    let file = target.and_then(|path| path.rsplit('/').next()).unwrap_or_default();
-    match tool {
-        "Write" => format!("writing {file}"),
-        "Edit" => format!("editing {file}"),
-        "Read" => format!("reading {file}"),
-        "Glob" | "Grep" => "searching the project".to_owned(),
-        _ => format!("using {tool}"),
-    }
-}
-
-fn explain(Denial { tool_name: tool, tool_input }: &Denial) -> String {
-    let remedy = match tool.as_str() {
-        "Write" | "Edit" => {
-            "only the staging folder is writable; --allowed-tools Edit opens the project".to_owned()
-        }
-        "Read" | "Glob" | "Grep" => "files with keys and your deny rules stay closed; \
-                                     --agent-arg=--add-dir=FOLDER opens another folder"
-            .to_owned(),
-        _ => format!("--allowed-tools {tool} allows it"),
-    };
-    let target = first_bytes(target(tool_input).unwrap_or_default(), 200);
-    format!("{tool} was denied for `{target}`: {remedy}")
 }
