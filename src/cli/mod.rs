@@ -4,8 +4,10 @@ mod agent_flags;
 mod attend;
 mod exit;
 mod generate;
+mod init;
 mod limit_flags;
 mod resume;
+mod slash;
 mod status;
 mod stop;
 mod values;
@@ -46,6 +48,11 @@ enum Command {
     Status(status::Flags),
     /// Let a folder's running agents finish, and start no more
     Stop(stop::Flags),
+    /// Install /project:infinite and /infinite for Claude Code, and a starter spec
+    Init(init::Flags),
+    /// Answer a slash command that Claude Code describes on stdin
+    #[command(name = slash::NAME, hide = true)]
+    Slash,
 }
 
 /// Runs the command that the process's arguments name. No other thread may have been started.
@@ -56,5 +63,7 @@ pub fn main() -> ExitCode {
         Command::Resume(flags) => resume::run(flags),
         Command::Status(flags) => status::run(&flags),
         Command::Stop(flags) => stop::run(&flags),
+        Command::Init(flags) => init::run(&flags),
+        Command::Slash => slash::run(),
     })
 }

@@ -1,5 +1,6 @@
 //! Tests that drive the real binary, one file for each topic.
 
+mod init;
 mod processes;
 mod specs;
 mod support;
