@@ -1,0 +1,200 @@
+//! A scripted Anthropic Messages API on loopback, enough for the real Claude Code.
+
+use std::collections::HashMap;
+use std::io::{self, BufRead, BufReader, Read, Write};
+use std::net::{TcpListener, TcpStream};
+use std::sync::{Arc, Mutex};
+use std::thread;
+
+use serde_json::{Value, json};
+
+/// What each reply is billed: uncached input, cache writes, cache reads and output.
+const TOKENS: [u64; 4] = [1000, 2000, 3000, 100];
+/// All that one reply is billed.
+pub const TOKENS_PER_REPLY: u64 = TOKENS[0] + TOKENS[1] + TOKENS[2] + TOKENS[3];
+
+/// A server that lives until the tests end.
+pub struct MockApi {
+    pub url: String,
+    requests: Arc<Mutex<Vec<Request>>>,
+}
+
+/// One request for a model's reply.
+#[derive(Clone)]
+pub struct Request {
+    /// How many came before it.
+    pub index: usize,
+    /// With names in lower case.
+    pub headers: HashMap<String, String>,
+    pub body: Value,
+}
+
+/// What the script answers.
+pub struct Reply {
+    status: u16,
+    headers: Vec<(String, String)>,
+    /// Content blocks, or an error.
+    content: Value,
+    output_tokens: u64,
+    stalls: bool,
+}
+
+impl MockApi {
+    pub fn start(script: impl Fn(&Request) -> Reply + Send + Sync + 'static) -> Self {
+        let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+        let url = format!("http://{}", listener.local_addr().unwrap());
+        let (requests, script) = (Arc::<Mutex<_>>::default(), Arc::new(script));
+        let log = Arc::clone(&requests);
+        thread::spawn(move || {
+            for client in listener.incoming().flatten() {
+                let (log, script) = (Arc::clone(&log), Arc::clone(&script));
+                thread::spawn(move || serve(client, &log, &*script));
+            }
+        });
+        Self { url, requests }
+    }
+
+    pub fn requests(&self) -> Vec<Request> {
+        self.requests.lock().unwrap().clone()
+    }
+}
+
+impl Request {
+    /// The system prompt.
+    pub fn system(&self) -> String {
+        text_of(&self.body["system"])
+    }
+
+    /// The rest of the brief's line that begins with `label`.
+    pub fn line(&self, label: &str) -> Option<String> {
+        let brief = text_of(&self.body["messages"][0]["content"]);
+        brief.lines().find_map(|line| line.strip_prefix(label)).map(str::to_owned)
+    }
+
+    /// The names of the tools on offer.
+    pub fn tools(&self) -> Vec<&str> {
+        items(&self.body["tools"]).filter_map(|tool| tool["name"].as_str()).collect()
+    }
+
+    /// What each tool call so far has returned.
+    pub fn tool_results(&self) -> Vec<String> {
+        let blocks = items(&self.body["messages"]).flat_map(|message| items(&message["content"]));
+        let results = blocks.filter(|block| block["type"] == "tool_result");
+        results.map(|result| text_of(&result["content"])).collect()
+    }
+}
+
+fn items(list: &Value) -> impl Iterator<Item = &Value> {
+    list.as_array().into_iter().flatten()
+}
+
+fn text_of(content: &Value) -> String {
+    let blocks = items(content).filter_map(|block| block["text"].as_str());
+    Vec::from_iter(blocks.chain(content.as_str())).join("\n")
+}
+
+impl Reply {
+    fn new(status: u16, content: Value) -> Self {
+        Self { status, headers: Vec::new(), content, output_tokens: TOKENS[3], stalls: false }
+    }
+
+    pub fn text(text: &str) -> Self {
+        Self::new(200, json!([{"type": "text", "text": text}]))
+    }
+
+    /// Calls each named tool with its input.
+    pub fn tools(calls: impl IntoIterator<Item = (&'static str, Value)>) -> Self {
+        let call = |(name, input)| json!({"type": "tool_use", "name": name, "input": input});
+        Self::new(200, calls.into_iter().map(call).collect())
+    }
+
+    pub fn error(status: u16, kind: &str, message: &str) -> Self {
+        Self::new(status, json!({"type": "error", "error": {"type": kind, "message": message}}))
+    }
+
+    pub fn header(mut self, name: &str, value: impl ToString) -> Self {
+        self.headers.push((name.to_owned(), value.to_string()));
+        self
+    }
+
+    /// Bills this many output tokens.
+    pub fn billing(self, output_tokens: u64) -> Self {
+        Self { output_tokens, ..self }
+    }
+
+    /// Falls silent inside the first block, until the client hangs up.
+    pub fn stalling(self) -> Self {
+        Self { stalls: true, ..self }
+    }
+
+    fn events(&self, request: &Request) -> Vec<Value> {
+        let usage = json!({"input_tokens": TOKENS[0], "cache_creation_input_tokens": TOKENS[1],
+            "cache_read_input_tokens": TOKENS[2], "output_tokens": 1});
+        let message = json!({"id": format!("msg_{}", request.index), "type": "message",
+            "role": "assistant", "model": request.body["model"], "content": [], "usage": usage});
+        let mut events = vec![json!({"type": "message_start", "message": message})];
+        let mut stop_reason = "end_turn";
+        for (index, block) in items(&self.content).enumerate() {
+            let (empty, delta) = if block["type"] == "text" {
+                let delta = json!({"type": "text_delta", "text": block["text"]});
+                (json!({"type": "text", "text": ""}), delta)
+            } else {
+                stop_reason = "tool_use";
+                let id = format!("toolu_{}_{index}", request.index);
+                let input = block["input"].to_string();
+                let delta = json!({"type": "input_json_delta", "partial_json": input});
+                (json!({"type": "tool_use", "id": id, "name": block["name"], "input": {}}), delta)
+            };
+            events.push(
+                json!({"type": "content_block_start", "index": index, "content_block": empty}),
+            );
+            events.push(json!({"type": "content_block_delta", "index": index, "delta": delta}));
+            if self.stalls {
+                return events;
+            }
+            events.push(json!({"type": "content_block_stop", "index": index}));
+        }
+        events.push(json!({"type": "message_delta", "delta": {"stop_reason": stop_reason},
+            "usage": {"output_tokens": self.output_tokens}}));
+        events.push(json!({"type": "message_stop"}));
+        events
+    }
+}
+
+/// Answers one request. Closing the connection ends the answer.
+fn serve(
+    mut client: TcpStream,
+    log: &Mutex<Vec<Request>>,
+    script: &dyn Fn(&Request) -> Reply,
+) -> io::Result<()> {
+    let mut reader = BufReader::new(client.try_clone()?);
+    let mut head = (&mut reader).lines().map_while(Result::ok).take_while(|line| !line.is_empty());
+    let target = head.next().unwrap_or_default();
+    let header = |line: String| line.split_once(": ").map(|(k, v)| (k.to_lowercase(), v.into()));
+    let headers: HashMap<_, String> = head.filter_map(header).collect();
+    let mut body = vec![0; headers.get("content-length").map_or(0, |it| it.parse().unwrap())];
+    reader.read_exact(&mut body)?;
+    if target.split([' ', '?']).nth(1) != Some("/v1/messages") {
+        return client.write_all(b"HTTP/1.1 404 Not Found\r\nconnection: close\r\n\r\n");
+    }
+    let mut request = Request { index: 0, headers, body: serde_json::from_slice(&body)? };
+    {
+        let mut log = log.lock().unwrap();
+        request.index = log.len();
+        log.push(request.clone());
+    }
+    let reply = script(&request);
+    let (format, content) = if reply.status == 200 {
+        let event = |it: &Value| format!("event: {}\ndata: {it}\n\n", it["type"].as_str().unwrap());
+        ("text/event-stream", reply.events(&request).iter().map(event).collect())
+    } else {
+        ("application/json", reply.content.to_string())
+    };
+    let mut head = format!("HTTP/1.1 {} Scripted\r\ncontent-type: {format}\r\n", reply.status);
+    head.extend(reply.headers.iter().map(|(name, value)| format!("{name}: {value}\r\n")));
+    client.write_all(format!("{head}connection: close\r\n\r\n{content}").as_bytes())?;
+    if reply.stalls {
+        io::copy(&mut reader, &mut io::sink())?;
+    }
+    Ok(())
+}
