@@ -28,7 +28,7 @@ pub struct Flags {
     #[arg(required = true, allow_negative_numbers = true)]
     count: Option<Count>,
 
-    /// How variants are named: card_{n}.html, card_{n:03}/ or Hero{Name}.tsx [default: as the spec says]
+    /// How variants are named: card_{n:03}.html, a directory such as card_{n:03}/, or Hero{Name}.tsx [default: as the spec says]
     #[arg(long, value_name = "PATTERN")]
     name: Option<Pattern>,
     /// Print the names and directions; start no agent and write nothing

@@ -14,6 +14,7 @@ mod values;
 
 use std::process::ExitCode;
 
+use clap::error::ErrorKind;
 use clap::{Parser, Subcommand};
 
 const EXAMPLES: &str = "\
@@ -57,7 +58,8 @@ enum Command {
 
 /// Runs the command that the process's arguments name. No other thread may have been started.
 pub fn main() -> ExitCode {
-    let cli = Cli::parse();
+    let cli =
+        Cli::try_parse().unwrap_or_else(|error| misspelt_command(&error).unwrap_or(error).exit());
     exit::code(match cli.command.unwrap_or_else(|| Command::Generate(Box::new(cli.generate))) {
         Command::Generate(flags) => generate::run(*flags),
         Command::Resume(flags) => resume::run(flags),
@@ -66,4 +68,15 @@ pub fn main() -> ExitCode {
         Command::Init(flags) => init::run(&flags),
         Command::Slash => slash::run(),
     })
+}
+
+/// `infinite resum out` lacks a count, but the first word is the real mistake.
+fn misspelt_command(error: &clap::Error) -> Option<clap::Error> {
+    let first = std::env::args_os().nth(1)?.into_string().ok()?;
+    let is_word = first.chars().all(char::is_alphabetic) && !std::path::Path::new(&first).exists();
+    let as_command =
+        Command::augment_subcommands(clap::Command::new("infinite")).try_get_matches().err()?;
+    let kinds = (error.kind(), as_command.kind());
+    (is_word && kinds == (ErrorKind::MissingRequiredArgument, ErrorKind::InvalidSubcommand))
+        .then_some(as_command)
 }

@@ -107,7 +107,14 @@ impl Run {
         match (admission.budget.verdict(role), pause) {
             (Verdict::Exhausted(stop), _) => Err(stop),
             (_, Some(pause)) => Ok(Turn::Paused(pause)),
-            (Verdict::Wait, None) => Ok(Turn::Later),
+            (Verdict::Wait, None) => {
+                if admission.budget.seen(role).is_some_and(|seen| !seen.proven)
+                    && role != Role::PLANNER
+                {
+                    self.notice("to stay within the limit, fewer agents run until one has shown what a call uses".to_owned());
+                }
+                Ok(Turn::Later)
+            }
             (Verdict::Fits, None) => {
                 let budget = &mut admission.budget;
                 let (forfeit, allowance) = (budget.forfeit(role), budget.allowance(role, width));

@@ -16,7 +16,7 @@ pub fn spec_hash(job: &Job) -> String {
 }
 
 impl Generation<'_> {
-    /// Asks the planner for new values. Says whether it brought any; if not, the run goes on without it.
+    /// Asks the planner for new values. Says whether the limits let it be asked.
     pub(super) async fn plan(&self, priority: u64) -> Result<bool, Stop> {
         let key = format!("planner.{}", self.state().memory.plans + 1);
         let request = Request { key, role: Role::PLANNER, priority };
@@ -35,20 +35,16 @@ impl Generation<'_> {
             answer.iter().try_for_each(|axes| records::save_plan(db, &spec_hash(self.job), axes))
         })?;
         finished.discard();
-        let fault = match answer {
-            Ok(axes) => {
-                finished.vouch()?;
-                let memory = &mut self.state().memory;
-                memory.plans += 1;
-                if memory.picker.add_planned(axes) > 0 {
-                    return Ok(true);
-                }
-                "it had nothing new".to_owned()
-            }
-            Err(fault) => fault,
-        };
-        self.run.notice(format!("the planner's reply was unusable ({fault}); directions come from the spec's lists and built-in axes"));
-        Ok(false)
+        match &answer {
+            Ok(_) => finished.vouch()?,
+            Err(fault) => self.run.notice(format!(
+                "directions come from the spec's lists and built-in axes for now, because the planner failed: {fault}"
+            )),
+        }
+        let memory = &mut self.state().memory;
+        memory.plans += usize::from(answer.is_ok());
+        memory.picker.add_planned(answer.unwrap_or_default());
+        Ok(true)
     }
 
     fn planner_call(&self) -> Call {

@@ -17,11 +17,13 @@ pub fn preview(
     listing: &Listing,
     events: &Events,
 ) -> Result<Stop, StoreError> {
-    let mut memory = match Store::read(&job.out)? {
-        Some(store) if store.has(&records::SCHEMA)? => {
-            store.with(|db| Memory::glance(job, listing, Some(db)))?
+    let mut memory = match recall(job, listing) {
+        Ok(Some(memory)) => memory,
+        // A real run would set damaged records aside.
+        Ok(None) | Err(StoreError::Damaged(..)) => {
+            Memory::glance(job, listing, None).expect("no store, so no query")
         }
-        _ => Memory::glance(job, listing, None).expect("no store, so no query"),
+        Err(error) => return Err(error),
     };
     let is_open_ended = job.settings.count.fixed().or(limits.runs).is_none();
     let limits = Limits {
@@ -41,5 +43,14 @@ pub fn preview(
             events(memory.assign(at.assigned, at.waves).event());
         }
         at.published = at.assigned;
+    }
+}
+
+fn recall(job: &Job, listing: &Listing) -> Result<Option<Memory>, StoreError> {
+    match Store::read(&job.out)? {
+        Some(store) if store.has(&records::SCHEMA)? => {
+            store.with(|db| Memory::glance(job, listing, Some(db))).map(Some)
+        }
+        _ => Ok(None),
     }
 }

@@ -173,13 +173,16 @@ impl<'a> Generation<'a> {
         })
     }
 
-    /// Calls the planner if this wave needs it, or if a wave that can use its answer is still to come.
+    /// Calls the planner if this wave needs it, a later one can use it, or the next run would lack it.
     fn consult_planner<'w>(&'w self, at: &Position, size: u64, work: &mut Work<'w>) {
         let wave = at.waves + 1;
         if work.planner != Planner::Idle || work.planned_for == wave {
             return;
         }
-        let need = self.state().memory.picker.need(size as usize);
+        let (need, is_running_low) = {
+            let picker = &self.state().memory.picker;
+            (picker.need(size as usize), picker.unused_values() < 2 * size as usize)
+        };
         // When waves overlap, the next one is planned before this one has started.
         let lead = if self.job.settings.lockstep { 1 } else { 2 };
         let ahead = size + (lead - 1) * at.width;
@@ -191,7 +194,10 @@ impl<'a> Generation<'a> {
         };
         let (due, priority) = match need {
             Need::Now => (wave, at.assigned),
-            Need::Soon if next_wave(self.job.settings.count, self.run.limits(), &later).is_ok() => {
+            Need::Soon
+                if is_running_low
+                    || next_wave(self.job.settings.count, self.run.limits(), &later).is_ok() =>
+            {
                 (wave + lead, at.assigned + size)
             }
             Need::Soon | Need::None => return,

@@ -8,7 +8,7 @@ use rustix::fs::{Access, access};
 
 use super::sitting::{Sitting, Stored};
 use super::{AgentChoice, GivenLimits, JobError, Surroundings};
-use crate::engine::begin_run;
+use crate::engine;
 use crate::generate::naming::{self, Pattern};
 use crate::generate::spec::Spec;
 use crate::generate::survey::Listing;
@@ -115,6 +115,15 @@ impl CheckedOrder {
             }
             begun => begun?,
         };
+        let previous = engine::runs(&store)?.into_iter().find(|run| run.id < id);
+        if previous.is_some_and(|run| {
+            matches!(run.state, RunState::Running | RunState::Interrupted | RunState::Stopped)
+        }) {
+            let message =
+                "the last run in this folder is unfinished; `infinite resume` can still finish it"
+                    .to_owned();
+            (surroundings.events)(Event::Notice { message });
+        }
         sitting.run(store, id, &payer, surroundings).await
     }
 
@@ -145,7 +154,7 @@ impl CheckedOrder {
 async fn begin(sitting: &Sitting) -> Result<(Store, i64), StoreError> {
     let store = Store::claim(&sitting.job.out, LOCK_PATIENCE).await?;
     Generation::create_tables(&store)?;
-    let id = begin_run(&store, Stored::KIND, &sitting.stored)?;
+    let id = engine::begin_run(&store, Stored::KIND, &sitting.stored)?;
     Ok((store, id))
 }
 

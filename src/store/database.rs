@@ -5,7 +5,10 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use rusqlite::backup::Backup;
-use rusqlite::{Connection, OpenFlags, OptionalExtension, Result};
+use rusqlite::{Connection, Error, OpenFlags, OptionalExtension, Result, ffi};
+
+/// Checking this many bytes takes a few milliseconds.
+const LARGEST_CHECKED: u64 = 2 << 20;
 
 /// The tables of one part of the program.
 pub struct Schema {
@@ -40,7 +43,22 @@ impl Schema {
     }
 }
 
-pub fn open(path: &Path) -> Result<Connection> {
+/// Opens the database, and looks for damage now unless that would delay the run.
+pub fn open_checked(path: &Path) -> Result<Connection> {
+    let db = open(path)?;
+    if path.metadata().is_ok_and(|file| file.len() <= LARGEST_CHECKED) {
+        let verdict: String = db.query_row("PRAGMA quick_check(1)", [], |row| row.get(0))?;
+        if verdict != "ok" {
+            return Err(Error::SqliteFailure(
+                ffi::Error::new(ffi::SQLITE_CORRUPT),
+                Some("a page is malformed".to_owned()),
+            ));
+        }
+    }
+    Ok(db)
+}
+
+fn open(path: &Path) -> Result<Connection> {
     let db = Connection::open(path)?;
     db.set_prepared_statement_cache_capacity(64);
     db.execute_batch("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL")?;

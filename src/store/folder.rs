@@ -94,6 +94,7 @@ impl StateFolder {
                 fs::rename(from, to).map_err(|cause| self.error(cause))?;
             }
         }
+        let _ = fs::remove_file(self.damage_note());
         Ok(aside)
     }
 
@@ -104,6 +105,11 @@ impl StateFolder {
 
     pub(super) fn database(&self) -> PathBuf {
         self.path.join("state.db")
+    }
+
+    /// Left by a run that met damage, so that the next one need not meet it too.
+    pub(super) fn damage_note(&self) -> PathBuf {
+        self.path.join("damage.txt")
     }
 
     pub(super) fn busy(&self) -> StoreError {

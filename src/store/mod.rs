@@ -40,7 +40,11 @@ impl Store {
         let folder = StateFolder::under(parent)?;
         fs::create_dir_all(folder.parent()).map_err(|cause| folder.error(cause))?;
         let lock = folder.lock(patience).await?;
-        let connection = database::open(&folder.database()).map_err(|cause| folder.error(cause))?;
+        if let Ok(cause) = fs::read_to_string(folder.damage_note()) {
+            return Err(StoreError::Damaged(folder.path().to_owned(), cause));
+        }
+        let connection =
+            database::open_checked(&folder.database()).map_err(|cause| folder.error(cause))?;
         Ok(Self { folder, open: Mutex::new(Open { connection, lock: Some(lock) }) })
     }
 
@@ -78,7 +82,12 @@ impl Store {
         &self,
         work: impl FnOnce(&Connection) -> rusqlite::Result<T>,
     ) -> Result<T, StoreError> {
-        work(&self.open().connection).map_err(|cause| self.folder.error(cause))
+        let open = self.open();
+        work(&open.connection).map_err(|cause| self.folder.error(cause)).inspect_err(|error| {
+            if let (StoreError::Damaged(_, cause), Some(_)) = (error, &open.lock) {
+                let _ = fs::write(self.folder.damage_note(), cause);
+            }
+        })
     }
 
     /// Makes several changes or none. They survive a crash of this process, and after

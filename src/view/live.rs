@@ -146,6 +146,8 @@ impl Live {
             console::truncate_str(&message, self.width().saturating_sub(8), "…").into_owned(),
         );
         self.bar.set_prefix(lines);
+        // At the end of the line, an echoed `^C` would wrap and leave a stale line behind.
+        let _ = self.terminal.write_str("\r").and_then(|()| self.terminal.flush());
     }
 
     fn add_line(&mut self, call: &str, label: &str, doing: &str) {
@@ -168,7 +170,8 @@ impl Live {
         let context_width =
             self.agents.values().map(|line| measure_text_width(&line.context)).max().unwrap_or(0);
         let room = width.saturating_sub(context_width + 12);
-        let doing_width = (room / 3).min(36);
+        let widest_doing = self.agents.values().map(|line| measure_text_width(&line.doing)).max();
+        let doing_width = widest_doing.unwrap_or(0).min(room * 2 / 5);
         let fit = |text: &str, width| pad_str(text, width, Alignment::Left, Some("…")).into_owned();
         let lines = self.agents.values().take(shown).map(|line| {
             let details = format!(
@@ -212,10 +215,10 @@ impl Live {
         };
         let is_priced = self.spend.cost_usd > Default::default() || self.spend.unpriced_calls == 0;
         let facts = [
-            Some(of(
-                self.published.to_string(),
-                opening.count.or(limits.runs).map(|count| count.to_string()),
-            )),
+            Some(match opening.count.or(limits.runs) {
+                Some(count) => format!("{} of {count}", self.published),
+                None => format!("{} made", self.published),
+            }),
             opening.count.is_none().then(|| {
                 of(format!("wave {}", self.wave), limits.waves.map(|waves| waves.to_string()))
             }),

@@ -61,8 +61,8 @@ impl View {
         let (queue, events) = mpsc::channel();
         let on_terminal = io::stderr().is_terminal()
             && std::env::var_os("TERM").is_none_or(|term| term != "dumb");
-        let live =
-            (on_terminal && !options.quiet && !options.verbose).then(|| Live::new(Term::stderr()));
+        let live = (on_terminal && !options.quiet && !options.verbose)
+            .then(|| Live::new(Term::buffered_stderr()));
         let merged = live.is_some() && io::stdout().is_terminal();
         let screen =
             Screen { options, narrator: Narrator::default(), live, tether, merged, dry_run: false };
@@ -103,7 +103,10 @@ impl Screen {
             live.hear(event);
         }
         let width = self.live.as_ref().map(Live::width);
-        let lines = self.narrator.tell(event, width);
+        let mut lines = self.narrator.tell(event, width);
+        if let Some(width) = width {
+            lines = lines.iter().map(|line| wrap(line, width)).collect();
+        }
         if !lines.is_empty() && (!self.options.quiet || narration::is_warning(event)) {
             self.print(io::stderr(), lines.join("\n"));
         }
@@ -160,4 +163,14 @@ impl Screen {
             }),
         }
     }
+}
+
+/// Breaks a line between words. A path or a command stays whole, so that it can be copied.
+fn wrap(line: &str, width: usize) -> String {
+    if line.contains("infinite ") && line.starts_with(' ') {
+        return line.to_owned();
+    }
+    let indent = if line.starts_with(' ') { opening::ROW_INDENT } else { "  " };
+    let options = textwrap::Options::new(width).subsequent_indent(indent).break_words(false);
+    textwrap::fill(line, options.word_splitter(textwrap::WordSplitter::NoHyphenation))
 }

@@ -5,6 +5,9 @@ use console::style;
 use super::figures::{counted, duration, tokens};
 use crate::types::{Estimate, Limits, Opening, one_line};
 
+/// Where the text of a [`row`] begins.
+pub const ROW_INDENT: &str = "            ";
+
 pub fn lines(opening: &Opening) -> Vec<String> {
     let Opening { spec, out, pattern, pattern_source, agent, published, .. } = opening;
     let mut amount = opening

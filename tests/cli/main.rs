@@ -1,8 +1,17 @@
 //! Tests that drive the real binary, one file for each topic.
 
+mod bad_input;
 mod claude;
+mod gates;
 mod init;
+mod limits;
+mod other_mode;
+mod planner;
 mod processes;
+mod resume;
+#[cfg(target_os = "linux")]
+mod soak;
 mod specs;
+mod state;
 mod support;
 mod waves;

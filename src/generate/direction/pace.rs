@@ -14,7 +14,7 @@ pub enum Need {
     None,
     /// Yes, in the background: picks can go on meanwhile.
     Soon,
-    /// Yes, before the next pick, which would have only built-in axes to draw on.
+    /// Yes, before the next pick, which would have only built-in axes to make it new.
     Now,
 }
 

@@ -100,13 +100,19 @@ impl Picker {
         if self.small || self.sweep.left() >= upcoming {
             return Need::None;
         }
-        let own = || self.catalog.decks.iter().filter(|deck| deck.origin != Origin::BuiltIn);
         if self.pace.plans == 0 {
-            return if own().next().is_none() { Need::Now } else { Need::Soon };
+            let has_lists = self.catalog.of(Origin::Listed).next().is_some();
+            return if has_lists { Need::Soon } else { Need::Now };
         }
-        let unused = own().map(|deck| deck.unused).max().unwrap_or(0);
-        let due = self.pace.is_due(unused, upcoming, self.picks, self.history.count());
+        let due =
+            self.pace.is_due(self.unused_values(), upcoming, self.picks, self.history.count());
         if due { Need::Soon } else { Need::None }
+    }
+
+    /// How many more directions can each have a value of the spec's or the planner's that is new.
+    pub fn unused_values(&self) -> usize {
+        let own = self.catalog.decks.iter().filter(|deck| deck.origin != Origin::BuiltIn);
+        own.map(|deck| deck.unused).max().unwrap_or(0)
     }
 
     /// Takes in a planner's reply, and says how many values were new. Pass no axes for a call

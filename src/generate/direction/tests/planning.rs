@@ -46,7 +46,7 @@ fn the_first_wave_waits_only_if_the_spec_offers_nothing() {
 #[test]
 fn declared_axes_are_closed_and_need_no_planner_until_they_run_out() {
     let mut picker = declared(grid("d", &[2, 3]), 0);
-    assert_eq!((picker.need(6), picker.need(7)), (Need::None, Need::Soon));
+    assert_eq!((picker.need(6), picker.need(7)), (Need::None, Need::Now));
     assert_eq!(picker.add_planned(vec![axis("D0", ["x", "y"]), axis("idea", ["p", "q"])]), 2);
     let made = picks(&mut picker, 7);
     assert!(made[..6].iter().all(|direction| direction.values().count() == 2));
