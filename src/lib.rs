@@ -34,6 +34,8 @@ pub mod engine;
 pub mod gate;
 pub mod generate;
 pub mod job;
+#[cfg(feature = "local")]
+pub mod model;
 pub mod process;
 pub mod store;
 pub mod types;

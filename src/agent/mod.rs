@@ -3,6 +3,8 @@
 mod call;
 mod claude;
 mod command;
+#[cfg(feature = "local")]
+mod local;
 mod options;
 
 use futures::future::BoxFuture;
@@ -10,6 +12,8 @@ use futures::future::BoxFuture;
 pub use call::{Access, Brief, Call, Io, Progress};
 pub use claude::ClaudeAgent;
 pub use command::CommandAgent;
+#[cfg(feature = "local")]
+pub use local::LocalAgent;
 pub use options::AgentOptions;
 
 use crate::process::Processes;

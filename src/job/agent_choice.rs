@@ -51,6 +51,12 @@ impl AgentChoice {
     }
 }
 
+#[cfg(feature = "local")]
+fn local(model: Option<String>) -> Result<Box<dyn Agent>, Unready> {
+    Ok(Box::new(crate::agent::LocalAgent::new(model)))
+}
+
+#[cfg(not(feature = "local"))]
 fn local(_model: Option<String>) -> Result<Box<dyn Agent>, Unready> {
     Err(Unready("this build has no embedded model; install Claude Code, give --agent-cmd, or build with the `local` feature".to_owned()))
 }

@@ -7,6 +7,8 @@ mod init;
 mod limits;
 mod other_mode;
 mod planner;
+#[cfg(feature = "local")]
+mod local;
 mod processes;
 mod resume;
 #[cfg(target_os = "linux")]

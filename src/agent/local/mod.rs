@@ -1,0 +1,164 @@
+//! The embedded model as an agent: short English prose, with no account and no other program.
+
+mod length;
+mod limits;
+mod reply;
+
+use std::time::{Duration, Instant};
+
+use futures::FutureExt;
+use futures::future::BoxFuture;
+use tokio::sync::{OnceCell, oneshot, watch};
+
+use self::length::Length;
+use super::{Access, Agent, Call, Io, Payer, Profile, Progress, Task, Unready};
+use crate::model::{self, Download, Draft, Files, Kernel, Manner, Step, Writer};
+use crate::process::Processes;
+use crate::types::{Attempt, Ending, Usage, Usd};
+
+const SYSTEM: &str = "You are a gifted writer. You reply with the finished piece and nothing else.";
+const MAX_PROMPT_TOKENS: usize = 1400;
+const MAX_REPLY_TOKENS: usize = 600;
+/// A draft is looked at for loops each time that it grows by this many tokens.
+const REVIEW_EVERY: usize = 16;
+const REPORT_EVERY: Duration = Duration::from_millis(300);
+
+/// A small language model that runs inside this process.
+pub struct LocalAgent {
+    model: String,
+    writer: OnceCell<Writer>,
+}
+
+impl LocalAgent {
+    /// The model that is used when none is named.
+    pub const DEFAULT_MODEL: &str = "HuggingFaceTB/SmolLM2-360M-Instruct";
+
+    /// An agent for `model`, a folder or a Hugging Face repository. Nothing is loaded yet.
+    pub fn new(model: Option<String>) -> Self {
+        let model = model.unwrap_or_else(|| Self::DEFAULT_MODEL.to_owned());
+        Self { model, writer: OnceCell::new() }
+    }
+
+    async fn writer(&self, report: &(dyn Fn(Progress) + Sync)) -> Result<&Writer, String> {
+        self.writer.get_or_try_init(|| self.load(report)).await.map_err(|e| self.explain(&e))
+    }
+
+    async fn load(&self, report: &(dyn Fn(Progress) + Sync)) -> Result<Writer, model::Error> {
+        let (news, mut downloads) = watch::channel(Download::default());
+        let (finish, finished) = oneshot::channel();
+        let model = self.model.clone();
+        // Not `spawn_blocking`: a runtime that is shutting down would wait for the download.
+        std::thread::spawn(move || {
+            let files = Files::find(&model, move |download| _ = news.send(download));
+            let _ = finish.send(files.and_then(|files| Writer::load(files, Kernel::Fastest)));
+        });
+        // This ends when `find` does, and drops the sender.
+        while downloads.changed().await.is_ok() {
+            let Download { done, total } = *downloads.borrow_and_update();
+            report(Progress::Download { what: self.model.clone(), done, total });
+        }
+        finished.await.unwrap_or_else(|_| Err(model::Error::Compute("loading stopped".to_owned())))
+    }
+
+    fn explain(&self, error: &model::Error) -> String {
+        format!("cannot use the model {}: {error}", self.model)
+    }
+
+    async fn run(&self, call: &Call, io: Io<'_>) -> Result<Attempt, String> {
+        if call.access != Access::Reply {
+            return Err(limits::refusal("has no tools, so it cannot work on files").0);
+        }
+        let Some(writer) = io.interrupt.run_until_cancelled(self.writer(io.report)).await else {
+            return Ok(attempt(Ending::Interrupted, 0));
+        };
+        let request = format!("{}\n\n{}", call.brief.shared.trim(), call.brief.own.trim());
+        let writer = writer?;
+        let prompt = writer.prompt(SYSTEM, &request).map_err(|e| self.explain(&e))?;
+        let read = prompt.tokens();
+        if read > MAX_PROMPT_TOKENS {
+            return Ok(attempt(Ending::Overflow, 0));
+        }
+        let urge_to_end = Length::asked_by(&request)
+            .map(|length| Box::new(move |text: &str| length.urge_to_end(text)) as _);
+        let manner = Manner { seed: call.seed, max_tokens: MAX_REPLY_TOKENS, urge_to_end };
+        let mut draft = writer.write(prompt, manner);
+        let ending = io.interrupt.run_until_cancelled(follow(&mut draft, io.report)).await;
+        let ending = ending.unwrap_or(Ok(Ending::Interrupted)).map_err(|e| self.explain(&e))?;
+        let log = draft.text().map_err(|e| self.explain(&e))?;
+        let (ending, reply) = match ending {
+            Ending::Done => match reply::work_in(&log, &request) {
+                Ok(work) => (Ending::Done, work),
+                Err(fault) => (fault.into(), String::new()),
+            },
+            other => (other, String::new()),
+        };
+        let tokens = if draft.tokens() == 0 { 0 } else { read + draft.tokens() };
+        Ok(Attempt { reply, log, ..attempt(ending, tokens) })
+    }
+}
+
+/// Waits for the end of a draft, or for it to start going round in circles.
+async fn follow(
+    draft: &mut Draft<'_>,
+    report: &(dyn Fn(Progress) + Sync),
+) -> Result<Ending, model::Error> {
+    report(Progress::Doing("reading the spec".to_owned()));
+    let mut reported = Instant::now();
+    loop {
+        match draft.step().await? {
+            Step::Finished => return Ok(Ending::Done),
+            Step::CutOff => return Ok(Ending::CutOff),
+            Step::Grew => {}
+        }
+        if draft.tokens().is_multiple_of(REVIEW_EVERY) && reply::is_looping(&draft.text()?) {
+            return Ok(reply::Fault::Loop.into());
+        }
+        if reported.elapsed() >= REPORT_EVERY {
+            report(Progress::Doing(format!("writing, {} tokens", draft.tokens())));
+            reported = Instant::now();
+        }
+    }
+}
+
+fn usage(tokens: usize) -> Usage {
+    Usage { cost: Some(Usd::ZERO), tokens: Some(tokens as u64) }
+}
+
+fn attempt(ending: Ending, tokens: usize) -> Attempt {
+    Attempt { usage: usage(tokens), ..ending.into() }
+}
+
+impl Agent for LocalAgent {
+    fn profile(&self) -> Profile {
+        Profile {
+            name: "local".to_owned(),
+            identity: format!("local {}", self.model),
+            replies_only: true,
+            small: true,
+            estimate: usage(MAX_PROMPT_TOKENS + MAX_REPLY_TOKENS),
+        }
+    }
+
+    fn accepts(&self, task: &Task<'_>) -> Result<(), Unready> {
+        limits::check(task)
+    }
+
+    fn prepare<'a>(
+        &'a self,
+        _processes: &'a Processes,
+        report: &'a (dyn Fn(Progress) + Sync),
+    ) -> BoxFuture<'a, Result<Payer, Unready>> {
+        self.writer(report).map(|writer| writer.map(|_| Payer::Nobody).map_err(Unready)).boxed()
+    }
+
+    fn call<'a>(&'a self, call: &'a Call, io: Io<'a>) -> BoxFuture<'a, Attempt> {
+        self.run(call, io)
+            .map(|ran| ran.unwrap_or_else(|why| attempt(Ending::Fatal(why), 0)))
+            .boxed()
+    }
+}
+
+/// A pattern that ignores letter case, and the white space and comments in its own source.
+fn pattern(source: &str) -> regex::Regex {
+    regex::Regex::new(&format!("(?ix){source}")).expect("the pattern is valid")
+}

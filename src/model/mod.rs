@@ -1,0 +1,24 @@
+//! The embedded language model: a Llama-family network that runs on the CPU.
+
+mod attention;
+#[cfg(target_arch = "x86_64")]
+mod avx2;
+mod batch;
+mod chat;
+mod config;
+mod error;
+mod files;
+mod linear;
+mod llama;
+mod math;
+mod sample;
+#[cfg(test)]
+mod tests;
+mod weights;
+mod writer;
+
+pub use batch::{Manner, UrgeToEnd};
+pub use error::Error;
+pub use files::{Download, Files};
+pub use linear::Kernel;
+pub use writer::{Draft, Prompt, Step, Writer};
