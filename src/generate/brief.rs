@@ -103,9 +103,17 @@ pub fn own(
     text
 }
 
-/// A small model copies any scaffolding into its work, so it gets one sentence.
+/// A small model copies labels and lists into its work, so it gets a short sentence for each axis.
 fn plain(direction: &Direction) -> String {
-    format!("Make it about this: {}.", direction.values().collect::<Vec<_>>().join(", "))
+    let sentences = direction.iter().map(|(axis, value)| {
+        let axis = axis.to_lowercase();
+        let is_plural = axis.ends_with('s') && !axis.ends_with("ss") && !axis.ends_with("us");
+        match is_plural {
+            true => format!("From the {axis}, use {value}."),
+            false => format!("The {axis} is {value}."),
+        }
+    });
+    sentences.collect::<Vec<_>>().join(" ")
 }
 
 /// About how many tokens `text` takes: four ASCII characters make one, and any other character one.

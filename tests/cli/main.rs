@@ -5,10 +5,10 @@ mod claude;
 mod gates;
 mod init;
 mod limits;
-mod other_mode;
-mod planner;
 #[cfg(feature = "local")]
 mod local;
+mod other_mode;
+mod planner;
 mod processes;
 mod resume;
 #[cfg(target_os = "linux")]
