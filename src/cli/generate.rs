@@ -10,6 +10,7 @@ use super::attend::{OutputFlags, attend};
 use super::exit::{self, Outcome};
 use super::limit_flags::LimitFlags;
 use super::values;
+use crate::gate::Dedup;
 use crate::generate::naming::Pattern;
 use crate::generate::{Count, Settings};
 use crate::job::Order;
@@ -37,6 +38,9 @@ pub struct Flags {
     /// A shell command that each candidate must pass, at its final path
     #[arg(long, value_name = "CMD")]
     check: Option<String>,
+    /// How hard to look for copies of what the folder holds
+    #[arg(long, value_name = "MODE", value_enum, default_value_t, ignore_case = true)]
+    dedup: Dedup,
     /// Give the agent no tools, and take its reply as the variant
     #[arg(long)]
     oneshot: bool,
@@ -80,6 +84,7 @@ pub fn run(flags: Flags) -> Outcome {
         lockstep: flags.lockstep || (usual.lockstep && !flags.overlap),
         oneshot: flags.oneshot,
         planner: !flags.no_planner,
+        dedup: flags.dedup,
         check: flags.check,
         retries: flags.retries.unwrap_or(usual.retries),
         seed: flags.seed.unwrap_or(usual.seed),

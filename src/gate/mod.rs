@@ -3,6 +3,7 @@
 mod breaker;
 mod candidate;
 mod check;
+mod copy;
 mod format;
 mod html;
 mod rejection;
@@ -11,5 +12,6 @@ mod reply;
 pub use breaker::Breaker;
 pub use candidate::{Shape, inspect};
 pub use check::check;
+pub use copy::{CopyGate, Dedup, Print};
 pub use rejection::Rejection;
 pub use reply::unwrap_reply;

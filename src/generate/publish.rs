@@ -13,12 +13,13 @@ use rustix::io::Errno;
 use walkdir::WalkDir;
 
 use super::assignment::Assignment;
-use super::memory::{Known, exists, stamp};
+use super::memory::{Known, exists};
 use super::records::{self, Stage};
 use super::{Generation, Job, survey};
 use crate::engine::{Finished, Run};
-use crate::gate::{self, Rejection};
+use crate::gate::{self, Dedup, Print, Rejection};
 use crate::process::Command;
+use crate::similarity::stamp;
 use crate::store::StoreError;
 use crate::types::{Event, Role, Stop};
 
@@ -30,10 +31,20 @@ impl Generation<'_> {
         finished: &Finished<'_>,
     ) -> Result<Result<(), Rejection>, Stop> {
         let candidate = finished.staging.join(assignment.staged_name());
-        if let Err(error) = self.record_intent(assignment, &candidate).await {
+        let (print, recorded) =
+            tokio::join!(self.print(&candidate), self.record_intent(assignment, &candidate));
+        if let Err(error) = recorded {
             return self.explain_loss(&candidate, error.into());
         }
-        let landing = self.landing.lock().await;
+        let mut landing = self.landing.lock().await;
+        let mut copies = landing.as_mut().zip(print);
+        if let Some((gate, print)) = &mut copies {
+            let direction = assignment.direction.to_string();
+            // A copy stays in staging, so a crash here leaves `reconcile` nothing to count.
+            if let Err(copy) = self.run.store().transact(|db| gate.check(db, print, &direction))? {
+                return Ok(Err(copy));
+            }
+        }
         if let Err(stop) = self.place(assignment, &candidate).await {
             return self.explain_loss(&candidate, stop);
         }
@@ -50,6 +61,9 @@ impl Generation<'_> {
         let path = self.job.out.join(&assignment.name);
         let known = self.run.store().transact(|db| {
             finished.forget(db)?;
+            if let Some((gate, print)) = copies {
+                gate.admit(db, &assignment.name, &print)?;
+            }
             record_published(db, self.run.id(), assignment, &path)
         })?;
         let title = known.title.clone();
@@ -71,6 +85,13 @@ impl Generation<'_> {
     /// The absolute path at which an assignment is published.
     pub(super) fn destination(&self, assignment: &Assignment) -> PathBuf {
         self.run.store().folder().parent().join(&assignment.name)
+    }
+
+    /// Reads a candidate for the copy gate, on another thread.
+    async fn print(&self, candidate: &Path) -> Option<Print> {
+        let candidate = (self.job.settings.dedup != Dedup::Off).then(|| candidate.to_owned())?;
+        let reading = tokio::task::spawn_blocking(move || Print::read(&candidate, survey::title));
+        Some(reading.await.expect("reading a candidate does not panic"))
     }
 
     /// Puts the candidate and the intent to publish it on disk, so that not even a power cut can

@@ -8,13 +8,13 @@ use futures::{FutureExt, StreamExt};
 
 use super::assignment::Assignment;
 use super::direction::Need;
-use super::memory::Memory;
+use super::memory::{Memory, open_copy_gate};
 use super::records::{self, Stage, Tally};
 use super::survey::Listing;
 use super::wave::{Position, next_wave};
 use super::{Job, brief, publish};
 use crate::engine::Run;
-use crate::gate::Breaker;
+use crate::gate::{Breaker, CopyGate};
 use crate::store::{Store, StoreError};
 use crate::types::{Direction, Event, Role, Stop};
 
@@ -24,7 +24,7 @@ pub struct Generation<'a> {
     pub(super) job: &'a Job,
     pub(super) shared_brief: Arc<str>,
     /// Held from a candidate's last gates until it is published, so that they see one at a time.
-    pub(super) landing: tokio::sync::Mutex<()>,
+    pub(super) landing: tokio::sync::Mutex<Option<CopyGate>>,
     state: Mutex<State>,
 }
 
@@ -63,6 +63,7 @@ struct Work<'a> {
 impl<'a> Generation<'a> {
     /// Creates or upgrades this mode's tables.
     pub fn create_tables(store: &Store) -> Result<(), StoreError> {
+        store.has(&CopyGate::SCHEMA)?;
         store.has(&records::SCHEMA).map(drop)
     }
 
@@ -72,7 +73,8 @@ impl<'a> Generation<'a> {
         Self::create_tables(store)?;
         publish::reconcile(run, job)?;
         let listing = Listing::read(&job.out).map_err(|cause| store.folder().error(cause))?;
-        let mut memory = store.transact(|db| Memory::load(job, &listing, db))?;
+        let (mut memory, stamps) = store.transact(|db| Memory::load(job, &listing, db))?;
+        let copies = store.transact(|db| open_copy_gate(job, &listing, &memory, stamps, db))?;
         let backlog = reopen(store, run.id())?;
         memory.reserve(&backlog);
         let tally = records::tally(store, run.id())?;
@@ -81,7 +83,7 @@ impl<'a> Generation<'a> {
             run,
             job,
             shared_brief: brief::shared(job).into(),
-            landing: Default::default(),
+            landing: copies.into(),
             state: Mutex::new(state),
         })
     }

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::direction::{Medium, Picker, Sources};
 use super::naming::Naming;
 use super::spec::Spec;
-use crate::gate::Shape;
+use crate::gate::{Dedup, Shape};
 
 /// How many variants to make.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -33,6 +33,9 @@ pub struct Settings {
     pub oneshot: bool,
     /// A model call may add axes that suit the spec.
     pub planner: bool,
+    /// How hard to look for copies.
+    #[serde(default)]
+    pub dedup: Dedup,
     /// A shell command that each candidate must pass at its final path.
     pub check: Option<String>,
     /// Further attempts for each number.
@@ -95,6 +98,7 @@ impl Settings {
             lockstep: count == Count::Infinite,
             oneshot: false,
             planner: true,
+            dedup: Dedup::default(),
             check: None,
             retries: 2,
             seed: rand::random::<u32>().into(),

@@ -1,18 +1,16 @@
 //! Builds the memory from the files, using the store for whatever has not changed.
 
 use std::collections::{HashMap, HashSet};
-use std::os::unix::fs::MetadataExt;
-use std::path::Path;
 
 use rayon::prelude::*;
 use rusqlite::Connection;
-use xxhash_rust::xxh3::xxh3_64;
 
 use super::{Digest, Known, Memory};
 use crate::generate::direction::Axis;
 use crate::generate::records::{self, VariantRecord};
 use crate::generate::survey::{self, Listing};
 use crate::generate::{Job, planning};
+use crate::similarity::stamp;
 use crate::types::Direction;
 
 /// What the store remembers of a folder.
@@ -32,8 +30,13 @@ struct Found {
 }
 
 impl Memory {
-    /// Reads the folder, and brings the store up to date with it.
-    pub fn load(job: &Job, listing: &Listing, db: &Connection) -> rusqlite::Result<Self> {
+    /// Reads the folder, and brings the store up to date with it. Also returns the stamp of each
+    /// variant in the digest.
+    pub fn load(
+        job: &Job,
+        listing: &Listing,
+        db: &Connection,
+    ) -> rusqlite::Result<(Self, Vec<i64>)> {
         let mut stored = Stored::read(job, db)?;
         let (found, highest) = find(job, listing, &mut stored.variants);
         for gone in stored.variants.values() {
@@ -51,7 +54,8 @@ impl Memory {
                 known.direction.as_ref(),
             )?;
         }
-        Ok(Self::of(job, listing, stored, found, highest))
+        let stamps = found.iter().map(|found| found.stamp).collect();
+        Ok((Self::of(job, listing, stored, found, highest), stamps))
     }
 
     /// Reads the folder, and the store if there is one, and changes neither.
@@ -144,11 +148,4 @@ fn find(
         }
     });
     (found.collect(), series.highest)
-}
-
-/// A number that changes when the file, or the list of a directory's files, does.
-pub fn stamp(path: &Path) -> i64 {
-    let Ok(metadata) = path.symlink_metadata() else { return 0 };
-    let facts = [metadata.mtime(), metadata.mtime_nsec(), metadata.len().cast_signed()];
-    xxh3_64(facts.map(i64::to_le_bytes).as_flattened()).cast_signed()
 }

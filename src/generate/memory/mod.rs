@@ -1,13 +1,14 @@
 //! What the folder holds and what has been handed out, so that neither is handed out again.
 
+mod copies;
 mod digest;
 mod load;
 
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
+pub use copies::open_copy_gate;
 pub use digest::{Digest, Known};
-pub use load::stamp;
 
 use super::assignment::Assignment;
 use super::direction::Picker;

@@ -1,0 +1,116 @@
+//! Measures what two sketches share, and says whether it is too much.
+//!
+//! A passage shared verbatim may be boilerplate, so it condemns a variant only if little else is
+//! left. What is shared in another setting, with names or neighbouring words changed, is the mark
+//! of a disguise, and much less of that is enough.
+
+use super::boilerplate::Boilerplate;
+use super::sketch::Sketch;
+
+/// The share beyond which a variant is a copy, even if all that it shares is verbatim.
+const NEARLY_ALL: Bar = Bar { share: 0.85, slack: 3.0 };
+/// The share of a variant that, found in another, leaves it nothing of its own.
+const CONTAINED: Bar = Bar { share: 0.95, slack: 3.0 };
+/// How much higher the bar is when the folder's habits count too.
+const COLLAPSE_MARGIN: f64 = 0.25;
+
+/// How much text, or code, must be shared.
+pub struct Standard {
+    /// With fewer features than this, nothing can be told.
+    fewest: f64,
+    disguised: Bar,
+}
+
+pub const TEXT: Standard = Standard { fewest: 8.0, disguised: Bar { share: 0.3, slack: 8.0 } };
+pub const CODE: Standard = Standard { fewest: 16.0, disguised: Bar { share: 0.45, slack: 30.0 } };
+
+/// A share, and some features more, so that it asks more of small variants.
+#[derive(Clone, Copy)]
+struct Bar {
+    share: f64,
+    slack: f64,
+}
+
+/// Numbers of features, estimated from a sample where the variants are large.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Counts {
+    pub candidate: f64,
+    pub earlier: f64,
+    pub shared: f64,
+    pub verbatim: f64,
+}
+
+/// What the spec gives is in neither count.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Overlap {
+    pub all: Counts,
+    /// Without what most of the folder has.
+    pub own: Counts,
+}
+
+impl Bar {
+    fn is_met(self, shared: f64, of: f64) -> bool {
+        shared >= self.share * of + self.slack
+    }
+}
+
+impl Counts {
+    pub fn size(&self) -> f64 {
+        self.candidate.midpoint(self.earlier)
+    }
+
+    /// The Dice coefficient.
+    pub fn score(&self) -> f64 {
+        self.shared / self.size().max(1.0)
+    }
+
+    fn is_disguised(&self, bar: Bar) -> bool {
+        bar.is_met(self.shared - self.verbatim, self.size() - self.verbatim)
+    }
+
+    fn is_copy(&self, standard: &Standard) -> bool {
+        self.size() >= standard.fewest
+            && (self.shared == self.size()
+                || NEARLY_ALL.is_met(self.shared, self.size())
+                || CONTAINED.is_met(self.shared, self.candidate)
+                || self.is_disguised(standard.disguised))
+    }
+}
+
+impl Overlap {
+    pub fn of(candidate: &Sketch, earlier: &Sketch, boilerplate: &Boilerplate) -> Self {
+        let ceiling = candidate.ceiling.min(earlier.ceiling);
+        let (candidate, earlier) = (candidate.up_to(ceiling), earlier.up_to(ceiling));
+        let each = (f64::from(u32::MAX) / f64::from(ceiling.max(1)) * 16.0).round() / 16.0;
+        let mut overlap = Self::default();
+        let mut count = |hash, add: &dyn Fn(&mut Counts)| {
+            if !boilerplate.is_given(hash) {
+                add(&mut overlap.all);
+                if !boilerplate.is_learned(hash) {
+                    add(&mut overlap.own);
+                }
+            }
+        };
+        let mut others = earlier.iter().peekable();
+        for feature in candidate {
+            while others.next_if(|other| other.hash < feature.hash).is_some() {}
+            let twin = others.peek().filter(|other| other.hash == feature.hash);
+            count(feature.hash, &|counts| {
+                counts.candidate += each;
+                counts.shared += if twin.is_some() { each } else { 0.0 };
+                counts.verbatim += if twin == Some(&feature) { each } else { 0.0 };
+            });
+        }
+        earlier.iter().for_each(|other| count(other.hash, &|counts| counts.earlier += each));
+        overlap
+    }
+
+    /// A folder of copies looks like one of boilerplate, except that its variants have next to
+    /// nothing of their own, or differ in scattered details and not in whole passages.
+    pub fn is_copy(&self, standard: &Standard) -> bool {
+        let Bar { share, slack } = standard.disguised;
+        self.own.is_copy(standard)
+            || self.all.is_disguised(Bar { share: share + COLLAPSE_MARGIN, slack })
+            || (self.own.candidate < 2.0 * standard.fewest && self.all.is_copy(standard))
+    }
+}
