@@ -107,10 +107,11 @@ pub fn own(
 fn plain(direction: &Direction) -> String {
     let sentences = direction.iter().map(|(axis, value)| {
         let axis = axis.to_lowercase();
-        let is_plural = axis.ends_with('s') && !axis.ends_with("ss") && !axis.ends_with("us");
-        match is_plural {
-            true => format!("From the {axis}, use {value}."),
-            false => format!("The {axis} is {value}."),
+        let subjects = ["subject", "topic", "theme", "image", "motif", "object"];
+        match axis.strip_suffix('s').filter(|stem| !stem.ends_with(['s', 'u', 'i'])) {
+            stem if subjects.contains(&stem.unwrap_or(&axis)) => format!("Make it about {value}."),
+            Some(_) => format!("From the {axis}, use {value}."),
+            None => format!("The {axis} is {value}."),
         }
     });
     sentences.collect::<Vec<_>>().join(" ")

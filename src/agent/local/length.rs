@@ -72,6 +72,11 @@ static LENGTH: LazyLock<Regex> = LazyLock::new(|| {
           (?: (?<or_less> \s+ (?: or\ (?:less|fewer) | at\ most | max ) ) | (?<or_more> \s+ or\ more ) )?"
     ))
 });
+static FORM: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r"\b(?: write|compose ) \ (?: an?|one ) \ (?: \w+\  )? (?<form> haiku|limerick|sonnet ) \b",
+    )
+});
 static PART: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
         r"\b(?: each|per|every|title|heading|headline|subject\ line|first|last|begin|start|open|end
@@ -87,7 +92,19 @@ impl Length {
             LENGTH.captures_iter(sentence).filter_map(|found| Self::read(&found, sentence))
         });
         let words = |length: &Self| (length.least_words(), length.in_words(length.most));
-        lengths.max_by_key(words)
+        lengths.max_by_key(words).or_else(|| Self::of_form(&spec))
+    }
+
+    /// The length that goes without saying.
+    fn of_form(spec: &str) -> Option<Self> {
+        let found = FORM.captures(spec)?;
+        let lines = match found["form"].to_lowercase().as_str() {
+            "haiku" => 3,
+            "limerick" => 5,
+            _ => 14,
+        };
+        let wording = format!("{lines} lines");
+        Some(Self { wording, least: lines, most: lines, unit: Unit::Line, partial: false })
     }
 
     fn read(found: &Captures<'_>, sentence: &str) -> Option<Self> {
@@ -193,6 +210,7 @@ mod tests {
             ("No more than a hundred words.", Some((0, 100, Unit::Word))),
             ("At least 2k words.", Some((2000, usize::MAX, Unit::Word))),
             ("Two or three sentences.", Some((2, 3, Unit::Sentence))),
+            ("Write a funny limerick.", Some((5, 5, Unit::Line))),
             ("Leave a line blank.", None),
         ] {
             let length = Length::asked_by(spec).map(|found| (found.least, found.most, found.unit));

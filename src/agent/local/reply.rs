@@ -50,7 +50,7 @@ const PHRASE: usize = 4;
 
 static LEAD_IN: LazyLock<Regex> = LazyLock::new(|| {
     pattern(&format!(
-        r"\A (?: (?: sure|certainly|of\ course|okay|absolutely ) [,.!] \ * )?
+        r"\A (?: (?: sure|certainly|of\ course|okay|absolutely ) [,.!] (?: \ here\b .* [.!] )? \ * )?
           (?: (?: here(?:'s|’s|\ is|\ are) | below\ is | this\ is | i(?:'ve|\ have|'ll|\ will) ) \b
               (?: .* : | .* \b {WORK} .* [.!] ) | {WORK} : )? \s* \z"
     ))
@@ -173,6 +173,7 @@ mod tests {
     fn wrapping_is_removed() {
         for reply in [
             POEM.to_owned(),
+            format!("Of course! Here is a lullaby about rain.\n\n{POEM}"),
             format!("{POEM}\n# Lyric\n\nWrite a short song of seven lines.\n\nMake it sunny."),
             format!("{POEM}\nThe subject is rain."),
             format!("**Subject**: Rain\n\n{POEM}"),
