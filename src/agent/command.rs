@@ -59,8 +59,11 @@ impl CommandAgent {
             ("INFINITE_NUMBER", None),
             ("INFINITE_DIRECTION", None),
         ];
-        let shell =
-            Command::shell(&self.script).arg("sh").args(extra_args).current_dir(&self.directory);
+        let shell = Command::shell(&self.script)
+            .arg("sh")
+            .args(extra_args)
+            .current_dir(&self.directory)
+            .receipt(io.receipt);
         let command = optional.into_iter().fold(shell, |command, (name, value)| match value {
             Some(value) => command.env(name, value),
             None => command.env_remove(name),
@@ -85,6 +88,7 @@ impl CommandAgent {
             }
         };
         let ending = match exit.status {
+            _ if exit.interrupted => Ending::Interrupted,
             Status::Code(0) if wants_reply && stdout.overflowed() => Ending::CutOff,
             Status::Code(0) => Ending::Done,
             Status::Code(RATE_LIMITED) => Ending::RateLimited(None),

@@ -39,7 +39,7 @@ pub trait Agent: Send + Sync {
     ) -> BoxFuture<'a, Result<Payer, Unready>>;
 
     /// Makes one call. Once `io.interrupt` is cancelled it must return within a few seconds, with
-    /// whatever usage it knows.
+    /// whatever usage it knows, and with `Ending::Interrupted` unless it had finished anyway.
     fn call<'a>(&'a self, call: &'a Call, io: Io<'a>) -> BoxFuture<'a, Attempt>;
 
     /// What a call had written to its `Io::usage_file` by the time that its run died.

@@ -46,8 +46,13 @@ impl AgentFlags {
         if let Some(script) = agent_cmd {
             return Ok(AgentChoice::Command(script, options));
         }
-        let installed =
-            || if which::which("claude").is_ok() { AgentName::Claude } else { AgentName::Local };
+        let installed = || {
+            if which::which("claude").is_ok() || !cfg!(feature = "local") {
+                AgentName::Claude
+            } else {
+                AgentName::Local
+            }
+        };
         match (agent.unwrap_or_else(installed), options) {
             (AgentName::Claude, options) => Ok(AgentChoice::Claude(options)),
             (AgentName::Local, AgentOptions { model, effort: None, base_url: None, allowed_tools, extra_args })

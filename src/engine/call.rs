@@ -10,7 +10,7 @@ use jiff::Timestamp;
 use super::admission::Place;
 use super::pacing::{PlanVerdict, judge_plan};
 use super::{Run, journal};
-use crate::agent::{Call, Io, Progress};
+use crate::agent::{Access, Call, Io, Progress};
 use crate::store::StoreError;
 use crate::types::{Attempt, Ending, Event, PlanUsage, Role, Stop, one_line};
 
@@ -108,10 +108,12 @@ impl Run {
             label: call.label.clone(),
         });
         let interrupt = self.control().aborting().child_token();
+        let receipt = self.setup.receipt(key);
         let io = Io {
             processes: &self.setup.processes,
             staging: &self.setup.staging(key),
             usage_file: &self.setup.usage_file(key),
+            receipt: (call.access == Access::Staging).then_some(&receipt),
             allowance: place.allowance,
             interrupt: &interrupt,
             report: &|progress| self.hear(key, progress),
@@ -119,26 +121,20 @@ impl Run {
         let began = Instant::now();
         let mut running = self.setup.agent.call(call, io);
         let mut attempt = match tokio::time::timeout(self.setup.timeout, &mut running).await {
-            Ok(attempt) if interrupt.is_cancelled() => {
-                Attempt { ending: Ending::Interrupted, ..attempt }
-            }
             Ok(attempt) => attempt,
             Err(_) => {
                 interrupt.cancel();
-                Attempt { ending: Ending::TimedOut, ..running.await }
+                running.await
             }
         };
-        if attempt.ending == Ending::Done {
-            self.admission().note_time(call.role, began.elapsed());
+        match attempt.ending {
+            Ending::Done => self.admission().note_time(call.role, began.elapsed()),
+            Ending::Interrupted if !self.control().aborting().is_cancelled() => {
+                attempt.ending = Ending::TimedOut
+            }
+            _ => {}
         }
-        if let Ending::Failed(cause) | Ending::Crashed(cause) | Ending::Fatal(cause) =
-            &mut attempt.ending
-        {
-            self.secrets.hide_in(cause);
-        }
-        for text in [&mut attempt.stderr, &mut attempt.log].into_iter().chain(&mut attempt.denial) {
-            self.secrets.hide_in(text);
-        }
+        self.secrets.hide_in_attempt(&mut attempt);
         tracing::debug!(key, ending = ?attempt.ending, usage = ?attempt.usage, took = ?began.elapsed(), "call ended");
         attempt
     }
@@ -184,7 +180,7 @@ impl Run {
             newly_seen.map_or(Ok(()), |seen| journal::save_seen(db, &self.account(*role), seen))?;
             journal::save_spend(db, self.id(), spend, self.elapsed())
         })?;
-        let _ = fs::remove_file(self.setup.usage_file(key));
+        self.setup.remove_reports(key);
         Ok(())
     }
 
@@ -244,6 +240,7 @@ impl Run {
     fn clear_staging(&self, key: &str, call: &Call) -> io::Result<()> {
         let staging = self.setup.staging(key);
         if staging.exists() {
+            self.setup.remove_reports(key);
             if holds_files(&staging) {
                 let kept = self
                     .store()
@@ -257,7 +254,6 @@ impl Run {
             } else {
                 fs::remove_dir_all(&staging)?;
             }
-            let _ = fs::remove_file(self.setup.usage_file(key));
         }
         fs::create_dir_all(
             call.output_in(&staging).filter(|_| call.output_is_directory).unwrap_or(staging),
@@ -307,6 +303,9 @@ impl Finished<'_> {
 
     /// Removes the staging folder. Leftovers there are harmless, so a failure is not reported.
     pub fn discard(&self) {
+        if self.call.is_none() {
+            self.run.setup.remove_reports(&self.request.key);
+        }
         let _ = fs::remove_dir(&self.staging).or_else(|_| fs::remove_dir_all(&self.staging));
     }
 

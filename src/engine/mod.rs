@@ -11,7 +11,6 @@ mod control;
 mod journal;
 mod pacing;
 mod run;
-mod secrets;
 
 pub use budget::Room;
 pub use call::{Finished, Request};

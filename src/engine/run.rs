@@ -11,12 +11,13 @@ use xxhash_rust::xxh3::xxh3_128;
 use super::admission::Admission;
 use super::budget::{Budget, Room, bill};
 use super::pacing::Pacing;
-use super::secrets::Secrets;
 use super::{Control, journal};
 use crate::agent::Agent;
 use crate::process::{Command, Exit, Processes, Tail, end_strays};
 use crate::store::{Store, StoreError};
-use crate::types::{Event, Events, Limits, Role, RunState, Spend, Stop, Usage, Usd};
+use crate::types::{
+    Attempt, Ending, Event, Events, Limits, Role, RunState, Secrets, Spend, Stop, Usage, Usd,
+};
 
 /// What a [`Run`] is made from.
 pub struct RunSetup {
@@ -58,7 +59,7 @@ pub struct Run {
 
 impl Run {
     /// Opens a run. First it ends whatever dead runs left running, and charges this run for the
-    /// calls that died with it.
+    /// calls that were under way when it died. Those that had succeeded count as finished.
     pub fn open(setup: RunSetup) -> Result<Self, StoreError> {
         let RunSetup { store, id, agent, .. } = &setup;
         let (mut spend, mut earlier_time) = (Spend::default(), Duration::ZERO);
@@ -81,7 +82,11 @@ impl Run {
                     reported,
                     Usage { cost: Some(forfeit.cost), tokens: Some(forfeit.tokens) },
                 );
-                journal::end_call(db, *id, &key, None)?;
+                let finished = setup
+                    .receipt(&key)
+                    .exists()
+                    .then(|| Attempt { usage: reported, ..Ending::Done.into() });
+                journal::end_call(db, *id, &key, finished.as_ref())?;
             }
             journal::save_spend(db, *id, spend, earlier_time)?;
             journal::set_state(db, *id, RunState::Running, None, Some(setup.processes.mark()))
@@ -242,5 +247,15 @@ impl RunSetup {
 
     pub(super) fn usage_file(&self, key: &str) -> PathBuf {
         self.staging(key).with_added_extension("usage.json")
+    }
+
+    pub(super) fn receipt(&self, key: &str) -> PathBuf {
+        self.staging(key).with_added_extension("done")
+    }
+
+    pub(super) fn remove_reports(&self, key: &str) {
+        for file in [self.usage_file(key), self.receipt(key)] {
+            let _ = std::fs::remove_file(file);
+        }
     }
 }

@@ -13,6 +13,7 @@ pub struct Command {
     args: Vec<OsString>,
     env: Vec<(OsString, Option<OsString>)>,
     directory: Option<OsString>,
+    pub(super) receipt: Option<OsString>,
 }
 
 impl Command {
@@ -23,6 +24,7 @@ impl Command {
             args: Vec::new(),
             env: Vec::new(),
             directory: None,
+            receipt: None,
         }
     }
 
@@ -70,6 +72,13 @@ impl Command {
         self.env("PWD", directory)
     }
 
+    /// Has the keeper create this file if the command succeeds, uninterrupted. That is how a run
+    /// which died before it could take note learns that the work was finished.
+    pub fn receipt(mut self, path: Option<&Path>) -> Self {
+        self.receipt = path.map(Into::into);
+        self
+    }
+
     pub(super) fn into_std(self) -> std::process::Command {
         let mut command = std::process::Command::new(self.program);
         command.args(self.args);
@@ -91,6 +100,8 @@ impl Command {
 pub struct Exit {
     /// How it ended.
     pub status: Status,
+    /// It was still running when it was told to end.
+    pub interrupted: bool,
     /// The end of what it wrote on stderr.
     pub stderr: String,
 }

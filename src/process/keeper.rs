@@ -1,5 +1,6 @@
 //! The keeper's side: runs one command at a time, and leaves none of its descendants behind.
 
+use std::fs::File;
 use std::io::{self, Read, Write};
 use std::os::fd::{AsFd, OwnedFd};
 use std::os::unix::net::UnixStream;
@@ -48,10 +49,8 @@ impl Keeper {
         while let Some((order, streams)) = wire::receive_order(&self.socket) {
             // Any other order was meant for a command that has ended since.
             if order == wire::START {
-                let answer: Answer = match self.start(streams) {
-                    Ok(leader) => Ok(self.watch(leader)),
-                    Err(error) => Err(error.raw_os_error().unwrap_or(libc::EINVAL)),
-                };
+                let answer: Answer =
+                    self.run(streams).map_err(|error| error.raw_os_error().unwrap_or(libc::EINVAL));
                 self.socket
                     .write_all(format!("{}\n", serde_json::to_string(&answer)?).as_bytes())?;
             }
@@ -59,8 +58,9 @@ impl Keeper {
         Ok(())
     }
 
-    fn start(&mut self, streams: Vec<OwnedFd>) -> io::Result<Pid> {
-        let command: Command = serde_json::from_slice(&wire::receive_body(&self.socket)?)?;
+    fn run(&mut self, streams: Vec<OwnedFd>) -> io::Result<(Status, bool)> {
+        let mut command: Command = serde_json::from_slice(&wire::receive_body(&self.socket)?)?;
+        let receipt = command.receipt.take();
         let [stdin, stdout, stderr] =
             streams.try_into().map_err(|_| io::Error::from_raw_os_error(libc::EMFILE))?;
         let child = command
@@ -70,16 +70,26 @@ impl Keeper {
             .stderr(stderr)
             .process_group(0)
             .spawn()?;
-        Ok(Pid::from_child(&child))
+        let (status, interrupted) = self.watch(Pid::from_child(&child));
+        if status.is_success() && !interrupted {
+            receipt.map(File::create);
+        }
+        Ok((status, interrupted))
     }
 
-    /// Passes orders on until the command ends, then ends whatever it left.
-    fn watch(&mut self, leader: Pid) -> Status {
+    /// Passes orders on until the command ends, then ends whatever it left. Also says whether any
+    /// order came in time.
+    fn watch(&mut self, leader: Pid) -> (Status, bool) {
+        let mut interrupted = false;
         let status = loop {
             if let (Some(status), _) = reap(leader) {
                 break status;
             }
             if self.wait_for_news(None) {
+                if let (Some(status), _) = reap(leader) {
+                    break status;
+                }
+                interrupted = true;
                 match wire::receive_order(&self.socket) {
                     Some((wire::INTERRUPT, _)) => drop(kill_process_group(leader, Signal::INT)),
                     _ => break Status::Signal(libc::SIGKILL),
@@ -95,7 +105,7 @@ impl Keeper {
             }
             self.wait_for_news(Some(Duration::from_millis(50)));
         }
-        status
+        (status, interrupted)
     }
 
     /// Sleeps until a signal or an order comes, and says whether an order did. With a time-out,

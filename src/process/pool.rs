@@ -96,14 +96,14 @@ impl Processes {
             let _ = tokio::time::timeout(DRAIN, streams).await;
             answer
         };
-        let status = match answer {
+        let (status, interrupted) = match answer {
             Some(answer) => {
                 self.idle.lock().expect("nothing panics under this lock").push(keeper);
                 answer.map_err(io::Error::from_raw_os_error)?
             }
-            None => Status::Signal(libc::SIGKILL),
+            None => (Status::Signal(libc::SIGKILL), interrupt.is_cancelled()),
         };
-        Ok(Exit { status, stderr: stderr.into_text() })
+        Ok(Exit { status, interrupted, stderr: stderr.into_text() })
     }
 
     async fn start(&self, command: &Command, streams: [OwnedFd; 3]) -> io::Result<UnixStream> {

@@ -19,8 +19,8 @@ pub const START: u8 = b's';
 pub const INTERRUPT: u8 = b'i';
 pub const KILL: u8 = b'k';
 
-/// How the command ended, or the OS error number for why it did not start.
-pub type Answer = Result<Status, i32>;
+/// How the command ended and whether it was interrupted, or the OS error for why it did not start.
+pub type Answer = Result<(Status, bool), i32>;
 
 pub fn send_start(socket: impl AsFd, streams: &[BorrowedFd<'_>; 3]) -> io::Result<()> {
     let mut space = [MaybeUninit::uninit(); rustix::cmsg_space!(ScmRights(3))];

@@ -28,7 +28,8 @@ fn line(RunStatus { record, tally }: &RunStatus) -> String {
         Some(format!("{} published", tally.published)),
         (tally.failed > 0).then(|| format!("{} given up", tally.failed)),
         Some(cost(&record.spend)),
-        Some(duration(Duration::try_from_secs_f64(record.seconds).unwrap_or_default())),
+        (record.state != RunState::Running)
+            .then(|| duration(Duration::try_from_secs_f64(record.seconds).unwrap_or_default())),
         Some(format!("began {}", clock(record.started))),
     ];
     format!(

@@ -151,3 +151,25 @@ fn a_second_run_on_a_busy_folder_starts_nothing() {
     first.wait().exits(0);
     assert_eq!(project.variants(), notes(1..=2));
 }
+
+#[test]
+fn work_that_was_finished_while_the_run_was_suspended_is_used() {
+    for ending in [Signal::KILL, Signal::TERM] {
+        let project = Project::new();
+        let run = project.launch("3", "await '[ -e log/go ]'; costs 0.1; write", "");
+        until("the agents start", || project.calls().len() == 3);
+        run.signal(Signal::STOP);
+        project.write("log/go", "");
+        until("their keepers have seen them end", || {
+            (1..=3).all(|slot| {
+                project.path(&format!("out/.infinite/staging/1-{slot}.1.done")).exists()
+            })
+        });
+        run.signal(ending);
+        run.signal(Signal::CONT);
+        run.wait();
+        let outcome = project.run(&["resume", "out", "--json"]).exits(0);
+        assert_eq!(outcome.summary(&["published", "cost_usd"]), json!([3, 0.3]));
+        assert_eq!(project.calls().len(), 3);
+    }
+}

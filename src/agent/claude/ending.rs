@@ -158,7 +158,7 @@ mod tests {
         for event in events {
             transcript.take(serde_json::from_value(event.clone()).unwrap());
         }
-        let exit = Exit { status, stderr: String::new() };
+        let exit = Exit { status, interrupted: false, stderr: String::new() };
         let ending = classify(&transcript.facts, &exit, false, transcript.facts.answered);
         transcript.into_attempt(ending, exit.stderr)
     }

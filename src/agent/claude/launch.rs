@@ -110,7 +110,7 @@ impl Launcher {
         longest_reply: u64,
     ) -> Command {
         let AgentOptions { model, effort, allowed_tools, extra_args, .. } = &self.options;
-        let mut command = self.base().current_dir(io.staging);
+        let mut command = self.base().current_dir(io.staging).receipt(io.receipt);
         command = match access {
             Access::Reply => command.args(["--tools", ""]),
             Access::Staging => command

@@ -89,7 +89,12 @@ impl ClaudeAgent {
         self.longest_reply.fetch_max(facts.longest_reply, Relaxed);
         self.window.fetch_max(transcript.window().unwrap_or(0), Relaxed);
         let reached = self.reached.fetch_or(facts.answered, Relaxed) || facts.answered;
-        let mut ending = ending::classify(facts, &exit, io.interrupt.is_cancelled(), reached);
+        let mut ending = ending::classify(
+            facts,
+            &exit,
+            exit.interrupted && io.interrupt.is_cancelled(),
+            reached,
+        );
         // Writing the variant is the likeliest thing to use up a limit. The next call will meet
         // that limit at no cost, whereas this one's work would be paid for twice.
         let refused = matches!(ending, Ending::RateLimited(_) | Ending::UsageLimit(_));
@@ -107,7 +112,8 @@ impl ClaudeAgent {
         if call.access != Access::Reply {
             attempt.reply.clear();
         }
-        Ok(launcher.settings.without_secrets(attempt))
+        launcher.settings.secrets().hide_in_attempt(&mut attempt);
+        Ok(attempt)
     }
 
     fn write_system_prompt(

@@ -13,7 +13,7 @@ use serde_json::{Map, Value};
 
 use super::rules;
 use crate::agent::Unready;
-use crate::types::{Attempt, Ending};
+use crate::types::Secrets;
 
 /// Settings that hold no secret and grant nothing.
 const PLAIN: [&str; 9] = [
@@ -37,9 +37,6 @@ const HELPERS: [&str; 6] = [
     "proxyAuthHelper",
 ];
 const PROJECT_VARIABLE: &str = "INFINITE_CLAUDE_PROJECT";
-const SECRET_WORDS: [&str; 4] = ["KEY", "TOKEN", "SECRET", "PASSWORD"];
-/// Anything shorter is a switch or a count.
-const SHORTEST_SECRET: usize = 8;
 
 /// User, project and local settings, merged.
 #[derive(Debug, Default)]
@@ -135,21 +132,10 @@ impl Settings {
         value.filter(|value| !value.is_empty())
     }
 
-    /// `attempt`, with no key from the settings in its messages: the engine knows only those in its
-    /// own environment, and gateways quote the key that they refuse.
-    pub fn without_secrets(&self, mut attempt: Attempt) -> Attempt {
-        let cause = match &mut attempt.ending {
-            Ending::Failed(cause) | Ending::Crashed(cause) | Ending::Fatal(cause) => Some(cause),
-            _ => None,
-        };
-        let texts = [Some(&mut attempt.log), Some(&mut attempt.stderr), attempt.denial.as_mut()];
-        let secrets = self.env.iter().filter(|(name, value)| {
-            value.len() >= SHORTEST_SECRET && SECRET_WORDS.iter().any(|word| name.contains(word))
-        });
-        for text in texts.into_iter().chain([cause]).flatten() {
-            secrets.clone().for_each(|(_, secret)| *text = text.replace(secret, "[redacted]"));
-        }
-        attempt
+    /// The keys that the settings hold, of which the engine knows nothing. Gateways quote the key
+    /// that they refuse.
+    pub fn secrets(&self) -> Secrets {
+        Secrets::among(self.env.clone().into_iter())
     }
 }
 
@@ -203,9 +189,9 @@ mod tests {
         let shown = json!(settings.kept).to_string();
         assert!(shown.contains("apiKeyHelper") && !shown.contains("hunter2"), "{shown}");
 
-        let attempt = Ending::Fatal("bad open-sesame".to_owned()).into();
-        let hidden = Ending::Fatal("bad [redacted]".to_owned());
-        assert_eq!(settings.without_secrets(attempt).ending, hidden);
+        let mut message = "bad open-sesame".to_owned();
+        settings.secrets().hide_in(&mut message);
+        assert_eq!(message, "bad [redacted]");
     }
 
     #[test]

@@ -4,8 +4,10 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
+use super::{Attempt, Ending};
+
 const HIDDEN: &str = "[redacted]";
-const SECRET_NAMES: [&str; 5] = ["KEY", "TOKEN", "SECRET", "PASSWORD", "CREDENTIAL"];
+const SECRET_NAMES: [&str; 6] = ["KEY", "TOKEN", "SECRET", "PASSWORD", "CREDENTIAL", "HEADERS"];
 /// Shorter values are settings such as `true` or `64000`, not keys.
 const SHORTEST_SECRET: usize = 8;
 
@@ -15,10 +17,11 @@ static KEY_SHAPES: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(shapes).expect("the pattern is valid")
 });
 
-/// The values of this process's secret variables, which every agent inherits.
+/// The values of the variables whose names suggest a secret.
 pub struct Secrets(Vec<String>);
 
 impl Secrets {
+    /// This process's, which every agent inherits.
     pub fn from_environment() -> Self {
         let variables = std::env::vars_os();
         Self::among(variables.filter_map(|(name, value)| {
@@ -26,7 +29,8 @@ impl Secrets {
         }))
     }
 
-    fn among(variables: impl Iterator<Item = (String, String)>) -> Self {
+    /// Those among `variables`.
+    pub fn among(variables: impl Iterator<Item = (String, String)>) -> Self {
         let is_secret =
             |name: &str| SECRET_NAMES.iter().any(|part| name.to_uppercase().contains(part));
         let secrets =
@@ -37,6 +41,19 @@ impl Secrets {
         Self(values)
     }
 
+    /// Blanks them in all of an attempt but its reply, which may be a variant.
+    pub fn hide_in_attempt(&self, attempt: &mut Attempt) {
+        if let Ending::Failed(cause) | Ending::Crashed(cause) | Ending::Fatal(cause) =
+            &mut attempt.ending
+        {
+            self.hide_in(cause);
+        }
+        for text in [&mut attempt.stderr, &mut attempt.log].into_iter().chain(&mut attempt.denial) {
+            self.hide_in(text);
+        }
+    }
+
+    /// Blanks them, and anything shaped like a well-known key.
     pub fn hide_in(&self, text: &mut String) {
         if text.is_empty() {
             return;
