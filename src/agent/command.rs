@@ -1,39 +1,25 @@
 //! Any shell command as an agent: the brief on stdin, the details in `INFINITE_*` variables.
 
-use std::fs::File;
-use std::io::Read;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use futures::FutureExt;
 use futures::future::BoxFuture;
-use serde::Deserialize;
 
-use super::{Access, Agent, AgentOptions, Call, Io, Payer, Profile, Progress, Unready};
+use super::{Access, Agent, AgentOptions, Call, Io, Payer, Profile, Progress, Unready, read_usage};
 use crate::process::{Command, Processes, Status, Tail};
-use crate::types::{Attempt, Ending, Usage, Usd};
+use crate::types::{Attempt, Ending, Usage};
 
 /// `EX_TEMPFAIL`, by which a command says that it is rate limited.
 const RATE_LIMITED: i32 = 75;
 /// The shell's codes for a program that cannot be run, or is not there.
 const NOT_RUNNABLE: [i32; 2] = [126, 127];
 const MAX_REPLY_BYTES: usize = 16 << 20;
-const MAX_REPORT_BYTES: u64 = 1 << 20;
 
 /// An agent that the user supplies as a shell command.
 pub struct CommandAgent {
     script: String,
     options: AgentOptions,
     directory: PathBuf,
-}
-
-/// What a command may write to `INFINITE_USAGE`.
-#[derive(Deserialize)]
-struct Report {
-    cost_usd: Option<Usd>,
-    input_tokens: Option<u64>,
-    output_tokens: Option<u64>,
-    cache_read_input_tokens: Option<u64>,
-    cache_creation_input_tokens: Option<u64>,
 }
 
 impl CommandAgent {
@@ -84,7 +70,10 @@ impl CommandAgent {
         let exit = match ran.await {
             Ok(exit) => exit,
             Err(error) => {
-                return Ending::Fatal(format!("cannot start --agent-cmd: {error}")).into();
+                let is_crowded = error.raw_os_error() == Some(libc::EMFILE);
+                let remedy =
+                    if is_crowded { "; lower --wave-size, or raise `ulimit -n`" } else { "" };
+                return Ending::Fatal(format!("cannot start --agent-cmd: {error}{remedy}")).into();
             }
         };
         let ending = match exit.status {
@@ -98,7 +87,7 @@ impl CommandAgent {
             status if status.is_kill() => Ending::Crashed(status.to_string()),
             status => Ending::Failed(status.to_string()),
         };
-        let usage = read_report(io.usage_file).unwrap_or_else(|error| {
+        let usage = read_usage(io.usage_file).unwrap_or_else(|error| {
             (io.report)(Progress::Notice(format!(
                 "the agent's INFINITE_USAGE file is unusable: {error}"
             )));
@@ -137,27 +126,4 @@ impl Agent for CommandAgent {
     fn call<'a>(&'a self, call: &'a Call, io: Io<'a>) -> BoxFuture<'a, Attempt> {
         self.run(call, io).boxed()
     }
-
-    fn salvage(&self, usage_file: &Path) -> Usage {
-        read_report(usage_file).unwrap_or_default()
-    }
-}
-
-fn read_report(path: &Path) -> std::io::Result<Usage> {
-    if !path.is_file() {
-        return Ok(Usage::default());
-    }
-    let mut text = String::new();
-    File::open(path)?.take(MAX_REPORT_BYTES).read_to_string(&mut text)?;
-    let report: Report = serde_json::from_str(text.trim_start_matches('\u{feff}'))?;
-    let counts = [
-        report.input_tokens,
-        report.output_tokens,
-        report.cache_read_input_tokens,
-        report.cache_creation_input_tokens,
-    ];
-    Ok(Usage {
-        cost: report.cost_usd,
-        tokens: counts.into_iter().flatten().reduce(u64::saturating_add),
-    })
 }

@@ -6,6 +6,7 @@ mod command;
 #[cfg(feature = "local")]
 mod local;
 mod options;
+mod usage_file;
 
 use futures::future::BoxFuture;
 
@@ -15,6 +16,7 @@ pub use command::CommandAgent;
 #[cfg(feature = "local")]
 pub use local::LocalAgent;
 pub use options::AgentOptions;
+pub use usage_file::read_usage;
 
 use crate::process::Processes;
 use crate::types::{Attempt, Usage};
@@ -41,11 +43,6 @@ pub trait Agent: Send + Sync {
     /// Makes one call. Once `io.interrupt` is cancelled it must return within a few seconds, with
     /// whatever usage it knows, and with `Ending::Interrupted` unless it had finished anyway.
     fn call<'a>(&'a self, call: &'a Call, io: Io<'a>) -> BoxFuture<'a, Attempt>;
-
-    /// What a call had written to its `Io::usage_file` by the time that its run died.
-    fn salvage(&self, _usage_file: &std::path::Path) -> Usage {
-        Usage::default()
-    }
 }
 
 /// Facts about an agent that hold for every call.

@@ -53,7 +53,8 @@ pub fn attend(
     let signals = runtime.block_on(async { EndSignals::listen() })?;
     runtime.spawn(heed(signals, surroundings.control.clone(), view.events()));
     let summary = runtime.block_on(work(surroundings));
-    // A download that was interrupted is not waited for.
+    // A download that was interrupted is not waited for. From here on a signal ends the process,
+    // which may be stuck on a full pipe.
     runtime.shutdown_background();
     Ok(exit::of_summary(&summary?))
 }
@@ -68,6 +69,8 @@ async fn heed(mut signals: EndSignals, control: Control, events: Events) {
         signals.next().await;
     }
     control.abort(Stop::Interrupted);
+    // A closing terminal sends several signals, and the agents still have to report.
+    std::future::pending().await
 }
 
 /// Only our own events are traced: a library's could hold a request's headers.

@@ -2,7 +2,7 @@
 
 use std::fs;
 use std::io;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::Instant;
 
 use jiff::Timestamp;
@@ -48,7 +48,7 @@ impl Run {
         request: Request,
         mut compose: impl FnMut() -> Result<Call, Stop>,
     ) -> Result<Finished<'_>, Stop> {
-        let staging = self.setup.staging(&request.key);
+        let staging = self.setup.workspace(&request.key).staging;
         if let Some(attempt) =
             self.store().with(|db| journal::finished_call(db, self.id(), &request.key))?
         {
@@ -62,8 +62,9 @@ impl Run {
             let call = compose()?;
             self.clear_staging(&request.key, &call)
                 .map_err(|cause| self.store().folder().error(cause))?;
-            self.store()
-                .with(|db| journal::start_call(db, self.id(), &request.key, place.forfeit))?;
+            let (key, account) = (request.key.clone(), self.account(request.role));
+            let entry = journal::Started { key, account, forfeit: place.forfeit };
+            self.store().with(|db| journal::start_call(db, self.id(), &entry))?;
             let started = Timestamp::now();
             let attempt = self.attend(&request.key, &call, &place).await;
             self.settle(&request, &attempt, &place)?;
@@ -108,11 +109,12 @@ impl Run {
             label: call.label.clone(),
         });
         let interrupt = self.control().aborting().child_token();
-        let receipt = self.setup.receipt(key);
+        let workspace = self.setup.workspace(key);
+        let receipt = workspace.receipt();
         let io = Io {
             processes: &self.setup.processes,
-            staging: &self.setup.staging(key),
-            usage_file: &self.setup.usage_file(key),
+            staging: &workspace.staging,
+            usage_file: &workspace.usage_file(),
             receipt: (call.access == Access::Staging).then_some(&receipt),
             allowance: place.allowance,
             interrupt: &interrupt,
@@ -169,7 +171,7 @@ impl Run {
         if let (Ending::Done, Some((flag, figure)), false) =
             (&attempt.ending, blind_cap, *role == Role::PLANNER)
         {
-            let remedy = "have it report its use (a command writes to INFINITE_USAGE), or limit the run another way";
+            let remedy = "have it report its use (a command writes to INFINITE_USAGE), or resume with --no-limit";
             self.control().wind_down(Stop::Error(format!(
                 "{flag} cannot hold, because the agent reports no {figure}; {remedy}"
             )));
@@ -180,7 +182,7 @@ impl Run {
             newly_seen.map_or(Ok(()), |seen| journal::save_seen(db, &self.account(*role), seen))?;
             journal::save_spend(db, self.id(), spend, self.elapsed())
         })?;
-        self.setup.remove_reports(key);
+        self.setup.workspace(key).remove_reports();
         Ok(())
     }
 
@@ -238,10 +240,11 @@ impl Run {
 
     /// Gives the call an empty folder. What an interrupted call left there was paid for, so it is kept.
     fn clear_staging(&self, key: &str, call: &Call) -> io::Result<()> {
-        let staging = self.setup.staging(key);
+        let workspace = self.setup.workspace(key);
+        let staging = workspace.staging.clone();
         if staging.exists() {
-            self.setup.remove_reports(key);
-            if holds_files(&staging) {
+            workspace.remove_reports();
+            if workspace.holds_files() {
                 let kept = self
                     .store()
                     .folder()
@@ -262,7 +265,7 @@ impl Run {
 }
 
 impl Finished<'_> {
-    /// Says that the call did the whole job, so that its use can replace the first estimate.
+    /// Says that the call's work passed every gate, so that its use can replace the first estimate.
     pub fn vouch(&self) -> Result<(), StoreError> {
         let (run, role) = (self.run, self.request.role);
         let newly_seen = {
@@ -271,9 +274,9 @@ impl Finished<'_> {
             budget.prove(role);
             budget.seen(role).filter(|_| !was_proven)
         };
-        newly_seen.map_or(Ok(()), |seen| {
-            run.store().with(|db| journal::save_seen(db, &run.account(role), seen))
-        })
+        let Some(seen) = newly_seen else { return Ok(()) };
+        run.changed.notify_waiters();
+        run.store().with(|db| journal::save_seen(db, &run.account(role), seen))
     }
 
     /// Lets another agent start.
@@ -285,7 +288,7 @@ impl Finished<'_> {
     /// `name` where the user can find it.
     pub fn keep(&self, name: &str, verdict: &str) -> io::Result<PathBuf> {
         let kept = self.run.store().folder().new_rejected(name)?;
-        if holds_files(&self.staging) {
+        if self.run.setup.workspace(&self.request.key).holds_files() {
             fs::rename(&self.staging, kept.join("work"))?;
         }
         self.discard();
@@ -304,7 +307,7 @@ impl Finished<'_> {
     /// Removes the staging folder. Leftovers there are harmless, so a failure is not reported.
     pub fn discard(&self) {
         if self.call.is_none() {
-            self.run.setup.remove_reports(&self.request.key);
+            self.run.setup.workspace(&self.request.key).remove_reports();
         }
         let _ = fs::remove_dir(&self.staging).or_else(|_| fs::remove_dir_all(&self.staging));
     }
@@ -313,8 +316,4 @@ impl Finished<'_> {
     pub fn forget(&self, db: &rusqlite::Connection) -> rusqlite::Result<()> {
         journal::end_call(db, self.run.id(), &self.request.key, None)
     }
-}
-
-fn holds_files(folder: &Path) -> bool {
-    walkdir::WalkDir::new(folder).into_iter().flatten().any(|entry| !entry.file_type().is_dir())
 }

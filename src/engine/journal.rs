@@ -32,6 +32,7 @@ pub const SCHEMA: Schema = Schema {
         CREATE TABLE calls (
             run INTEGER NOT NULL,
             key TEXT NOT NULL,
+            account TEXT NOT NULL,
             forfeit TEXT NOT NULL,
             attempt TEXT,
             PRIMARY KEY (run, key)
@@ -53,7 +54,7 @@ pub struct RunRecord {
     pub stop: Option<String>,
     /// When it began.
     pub started: Timestamp,
-    /// How long it has run, as of its last finished call.
+    /// How long it has run, as last noted.
     pub seconds: f64,
     /// What it has been charged.
     #[serde(flatten)]
@@ -65,7 +66,21 @@ pub struct RunRecord {
     pub(super) mark: Option<String>,
 }
 
+/// A call that has begun.
+pub struct Started {
+    pub key: String,
+    /// Whose reservation it took.
+    pub account: String,
+    /// What to charge if it never reports.
+    pub forfeit: Amount,
+}
+
 impl RunRecord {
+    /// How long it has run.
+    pub fn elapsed(&self) -> Duration {
+        Duration::try_from_secs_f64(self.seconds).unwrap_or_default()
+    }
+
     /// Replaces the stored settings, as when a resume brings new limits.
     pub fn save_settings(
         &self,
@@ -139,9 +154,9 @@ pub fn save_spend(db: &Connection, run: i64, spend: Spend, elapsed: Duration) ->
     update.execute((Json(spend), elapsed.as_secs_f64(), run)).map(drop)
 }
 
-pub fn start_call(db: &Connection, run: i64, key: &str, forfeit: Amount) -> Result<()> {
-    db.prepare_cached("REPLACE INTO calls VALUES (?, ?, ?, NULL)")?
-        .execute((run, key, Json(forfeit)))
+pub fn start_call(db: &Connection, run: i64, call: &Started) -> Result<()> {
+    db.prepare_cached("REPLACE INTO calls VALUES (?, ?, ?, ?, NULL)")?
+        .execute((run, &call.key, &call.account, Json(call.forfeit)))
         .map(drop)
 }
 
@@ -165,11 +180,14 @@ pub fn finished_call(db: &Connection, run: i64, key: &str) -> Result<Option<Atte
     query.query_row((run, key), |row| Ok(row.get::<_, Json<_>>(0)?.0)).optional()
 }
 
-/// The calls that were running when `run` died, each with what to charge for it.
-pub fn dead_calls(db: &Connection, run: i64) -> Result<Vec<(String, Amount)>> {
+/// The calls that were running when `run` died.
+pub fn dead_calls(db: &Connection, run: i64) -> Result<Vec<Started>> {
     let mut query =
-        db.prepare("SELECT key, forfeit FROM calls WHERE run = ? AND attempt IS NULL")?;
-    query.query_map([run], |row| Ok((row.get(0)?, row.get::<_, Json<_>>(1)?.0)))?.collect()
+        db.prepare("SELECT key, account, forfeit FROM calls WHERE run = ? AND attempt IS NULL")?;
+    let calls = query.query_map([run], |row| {
+        Ok(Started { key: row.get(0)?, account: row.get(1)?, forfeit: row.get::<_, Json<_>>(2)?.0 })
+    });
+    calls?.collect()
 }
 
 pub fn seen(db: &Connection, account: &str) -> Result<Seen> {

@@ -5,12 +5,14 @@
 //! finished under the same key returns its stored result and costs nothing.
 
 mod admission;
+mod aftermath;
 mod budget;
 mod call;
 mod control;
 mod journal;
 mod pacing;
 mod run;
+mod workspace;
 
 pub use budget::Room;
 pub use call::{Finished, Request};

@@ -1,7 +1,7 @@
 //! One run, from opening (or reopening) it to recording how it ended.
 
 use std::collections::HashSet;
-use std::path::PathBuf;
+
 use std::sync::{Mutex, MutexGuard};
 use std::time::{Duration, Instant};
 
@@ -9,15 +9,18 @@ use tokio::sync::Notify;
 use xxhash_rust::xxh3::xxh3_128;
 
 use super::admission::Admission;
-use super::budget::{Budget, Room, bill};
+use super::budget::{Budget, Room};
 use super::pacing::Pacing;
-use super::{Control, journal};
+use super::workspace::Workspace;
+use super::{Control, aftermath, journal};
 use crate::agent::Agent;
-use crate::process::{Command, Exit, Processes, Tail, end_strays};
+use crate::process::{Command, Exit, Processes, Tail};
 use crate::store::{Store, StoreError};
-use crate::types::{
-    Attempt, Ending, Event, Events, Limits, Role, RunState, Secrets, Spend, Stop, Usage, Usd,
-};
+use crate::types::{Event, Events, Limits, Role, RunState, Secrets, Spend, Stop, Usd};
+
+/// How often the running time is noted, so that a crash forgets little of it.
+const BEAT: Duration = Duration::from_secs(30);
+const TIMED_BEAT: Duration = Duration::from_secs(1);
 
 /// What a [`Run`] is made from.
 pub struct RunSetup {
@@ -58,39 +61,18 @@ pub struct Run {
 }
 
 impl Run {
-    /// Opens a run. First it ends whatever dead runs left running, and charges this run for the
-    /// calls that were under way when it died. Those that had succeeded count as finished.
+    /// Opens a run, once what dead runs left behind has been settled.
     pub fn open(setup: RunSetup) -> Result<Self, StoreError> {
         let RunSetup { store, id, agent, .. } = &setup;
         let (mut spend, mut earlier_time) = (Spend::default(), Duration::ZERO);
-        for record in journal::runs(store)? {
-            if record.state == RunState::Running {
-                record.mark.as_deref().into_iter().for_each(end_strays);
-                store.with(|db| {
-                    journal::set_state(db, record.id, RunState::Interrupted, None, None)
-                })?;
-            }
+        for mut record in journal::runs(store)? {
+            aftermath::settle(store, &mut record)?;
             if record.id == *id {
-                (spend, earlier_time) =
-                    (record.spend, Duration::try_from_secs_f64(record.seconds).unwrap_or_default());
+                (spend, earlier_time) = (record.spend, record.elapsed());
             }
         }
-        store.transact(|db| {
-            for (key, forfeit) in journal::dead_calls(db, *id)? {
-                let reported = agent.salvage(&setup.usage_file(&key));
-                spend += bill(
-                    reported,
-                    Usage { cost: Some(forfeit.cost), tokens: Some(forfeit.tokens) },
-                );
-                let finished = setup
-                    .receipt(&key)
-                    .exists()
-                    .then(|| Attempt { usage: reported, ..Ending::Done.into() });
-                journal::end_call(db, *id, &key, finished.as_ref())?;
-            }
-            journal::save_spend(db, *id, spend, earlier_time)?;
-            journal::set_state(db, *id, RunState::Running, None, Some(setup.processes.mark()))
-        })?;
+        let mark = Some(setup.processes.mark());
+        store.with(|db| journal::set_state(db, *id, RunState::Running, None, mark))?;
         let profile = agent.profile();
         let budget = Budget::new(setup.limits.clone(), profile.estimate, spend);
         Ok(Self {
@@ -107,24 +89,33 @@ impl Run {
 
     /// Runs a mode, ending its agents if the run's time is up.
     pub async fn drive<T>(&self, mode: impl Future<Output = T>) -> T {
-        let mut mode = std::pin::pin!(mode);
-        if let Some(left) = self.time_left() {
-            match tokio::time::timeout(left, &mut mode).await {
-                Ok(result) => return result,
-                Err(_) => self.control().abort(Stop::Duration),
+        let clock = async {
+            let beat = if self.limits().duration.is_some() { TIMED_BEAT } else { BEAT };
+            while self.time_left() != Some(Duration::ZERO) {
+                tokio::time::sleep(self.time_left().map_or(beat, |left| left.min(beat))).await;
+                // The next call meets the same fault, and reports it.
+                let _ = self.save_progress();
             }
+            self.control().abort(Stop::Duration);
+            std::future::pending().await
+        };
+        tokio::select! {
+            biased;
+            result = mode => result,
+            never = clock => never,
         }
-        mode.await
     }
 
     /// Records how the run ended.
     pub fn close(&self, state: RunState, stop: &Stop) -> Result<(), StoreError> {
         self.keep_state_alive()?;
+        self.save_progress()?;
+        self.store().with(|db| journal::set_state(db, self.id(), state, Some(stop.name()), None))
+    }
+
+    fn save_progress(&self) -> Result<(), StoreError> {
         let (spend, elapsed) = (self.spent(), self.elapsed());
-        self.store().transact(|db| {
-            journal::save_spend(db, self.id(), spend, elapsed)?;
-            journal::set_state(db, self.id(), state, Some(stop.name()), None)
-        })
+        self.store().with(|db| journal::save_spend(db, self.id(), spend, elapsed))
     }
 
     /// Runs a command that is no agent, such as a check, and returns it with the end of its stdout.
@@ -241,21 +232,7 @@ impl Run {
 }
 
 impl RunSetup {
-    pub(super) fn staging(&self, key: &str) -> PathBuf {
-        self.store.folder().staging_for(self.id, key)
-    }
-
-    pub(super) fn usage_file(&self, key: &str) -> PathBuf {
-        self.staging(key).with_added_extension("usage.json")
-    }
-
-    pub(super) fn receipt(&self, key: &str) -> PathBuf {
-        self.staging(key).with_added_extension("done")
-    }
-
-    pub(super) fn remove_reports(&self, key: &str) {
-        for file in [self.usage_file(key), self.receipt(key)] {
-            let _ = std::fs::remove_file(file);
-        }
+    pub(super) fn workspace(&self, key: &str) -> Workspace {
+        Workspace::of(&self.store, self.id, key)
     }
 }

@@ -20,16 +20,26 @@ impl Breaker {
         *self = Self::default();
     }
 
-    /// Notes a rejected attempt, and says why to stop if that was one too many.
-    pub fn rejected(&mut self, reason: Reason, ending: &Ending) -> Option<Stop> {
+    /// Notes a rejected attempt.
+    pub fn rejected(&mut self, reason: Reason, ending: &Ending) {
         self.rejections += 1;
         self.copies += u32::from(reason == Reason::Duplicate);
         self.overflows += u32::from(*ending == Ending::Overflow);
+    }
+
+    /// Whether the last attempt was rejected.
+    pub fn is_failing(&self) -> bool {
+        self.rejections > 0
+    }
+
+    /// Fails while no attempt should start. Failures end sooner than successes, so this is final
+    /// only once the attempts under way have ended too.
+    pub fn proceed(&self) -> Result<(), Stop> {
         match *self {
-            Self { overflows: MOST_OVERFLOWS.., .. } => Some(Stop::Context),
-            Self { copies: MOST_REJECTIONS.., .. } => Some(Stop::Saturated),
-            Self { rejections: MOST_REJECTIONS.., .. } => Some(Stop::Failures),
-            _ => None,
+            Self { overflows: MOST_OVERFLOWS.., .. } => Err(Stop::Context),
+            Self { copies: MOST_REJECTIONS.., .. } => Err(Stop::Saturated),
+            Self { rejections: MOST_REJECTIONS.., .. } => Err(Stop::Failures),
+            _ => Ok(()),
         }
     }
 }
@@ -39,7 +49,11 @@ mod tests {
     use super::*;
 
     fn trip(breaker: &mut Breaker, reason: Reason, times: usize) -> Vec<Stop> {
-        (0..times).filter_map(|_| breaker.rejected(reason, &Ending::Done)).collect()
+        let stops = (0..times).filter_map(|_| {
+            breaker.rejected(reason, &Ending::Done);
+            breaker.proceed().err()
+        });
+        stops.collect()
     }
 
     #[test]
@@ -56,7 +70,10 @@ mod tests {
     #[test]
     fn repeated_overflow_is_a_context_limit() {
         let mut breaker = Breaker::default();
-        let stops = [(); 3].map(|()| breaker.rejected(Reason::Agent, &Ending::Overflow));
+        let stops = [(); 3].map(|()| {
+            breaker.rejected(Reason::Agent, &Ending::Overflow);
+            breaker.proceed().err()
+        });
         assert_eq!(stops, [None, None, Some(Stop::Context)]);
     }
 }

@@ -59,8 +59,9 @@ fn inspect_directory(path: &Path, name: &str, required: &[String]) -> Result<(),
         if metadata.is_file() {
             bytes += metadata.len();
             require_small(bytes, name)?;
-            top_files
-                .extend((entry.depth() == 1 && metadata.len() > 0).then(|| inner.into_owned()));
+            top_files.extend(
+                (entry.depth() == 1 && format::is_judged(&inner)).then(|| inner.into_owned()),
+            );
         }
     }
     let absent: Vec<_> =
@@ -99,9 +100,12 @@ fn require_small(bytes: u64, name: &str) -> Result<(), Rejection> {
 fn require_content(path: &Path, name: &str) -> Result<(), Rejection> {
     let bytes =
         fs::read(path).map_err(|error| invalid(format!("{name} cannot be read: {error}")))?;
-    let (text, ..) = encoding_rs::UTF_8.decode(&bytes);
+    let (text, _, is_malformed) = encoding_rs::UTF_8.decode(&bytes);
     if text.trim().is_empty() {
         return Err(Rejection::new(Reason::Missing, format!("{name} is empty")));
+    }
+    if is_malformed && format::must_be_unicode(name) {
+        return Err(invalid(format!("{name} is not valid UTF-8")));
     }
     format::verify(name, &text).map_err(|fault| invalid(format!("{name} {fault}")))
 }

@@ -11,21 +11,36 @@ use super::html;
 /// These are named as JSON, but their tools allow comments and trailing commas.
 const JSON_WITH_COMMENTS: [&str; 4] = ["tsconfig", "jsconfig", "devcontainer", ".eslintrc"];
 
+type Parse = fn(&str) -> Result<(), String>;
+
 /// Says what is wrong with `text`, as the end of a sentence that begins with `name`.
 /// A format that we cannot judge passes.
 pub fn verify(name: &str, text: &str) -> Result<(), String> {
+    let Some((format, parse)) = format_of(name) else { return Ok(()) };
+    parse(text).map_err(|fault| format!("is not whole, valid {format}: {fault}"))
+}
+
+pub fn is_judged(name: &str) -> bool {
+    format_of(name).is_some()
+}
+
+/// Markup may declare another encoding.
+pub fn must_be_unicode(name: &str) -> bool {
+    matches!(format_of(name), Some(("JSON" | "JSON Lines" | "YAML", _)))
+}
+
+fn format_of(name: &str) -> Option<(&'static str, Parse)> {
     let name = name.rsplit('/').next().unwrap_or(name).to_lowercase();
-    let (format, verdict) = match name.rsplit_once('.').map_or("", |(_, extension)| extension) {
-        "json" if JSON_WITH_COMMENTS.iter().any(|stem| name.starts_with(stem)) => return Ok(()),
-        "json" | "geojson" | "ipynb" | "webmanifest" => ("JSON", json(text)),
-        "jsonl" | "ndjson" => ("JSON Lines", json_lines(text)),
-        "yaml" | "yml" => ("YAML", yaml(text)),
-        "xml" | "xhtml" | "rss" | "atom" => ("XML", xml(text).map(drop)),
-        "svg" => ("SVG", svg(text)),
-        "html" | "htm" => ("HTML", html::verify(text)),
-        _ => return Ok(()),
-    };
-    verdict.map_err(|fault| format!("is not whole, valid {format}: {fault}"))
+    Some(match name.rsplit_once('.')?.1 {
+        "json" if JSON_WITH_COMMENTS.iter().any(|stem| name.starts_with(stem)) => return None,
+        "json" | "geojson" | "ipynb" | "webmanifest" => ("JSON", json),
+        "jsonl" | "ndjson" => ("JSON Lines", json_lines),
+        "yaml" | "yml" => ("YAML", yaml),
+        "xml" | "xhtml" | "rss" | "atom" => ("XML", |text| xml(text).map(drop)),
+        "svg" => ("SVG", svg),
+        "html" | "htm" => ("HTML", html::verify),
+        _ => return None,
+    })
 }
 
 fn json(text: &str) -> Result<(), String> {

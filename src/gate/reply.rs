@@ -17,6 +17,11 @@ static LEAD_IN: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(pattern).expect("the pattern is valid")
 });
 
+static SIGN_OFF: LazyLock<Regex> = LazyLock::new(|| {
+    let pattern = r"(?i)\n\s*\n(?:---+\s*\n)?(?:let me know if you(?:['’]d| would) like|would you like me to|i hope you (?:like|enjoy) (?:it|this))[^\n]*\s*\z";
+    Regex::new(pattern).expect("the pattern is valid")
+});
+
 /// A line that opens or closes a fenced block.
 struct Fence<'a> {
     start: usize,
@@ -29,7 +34,7 @@ struct Fence<'a> {
 pub fn unwrap_reply(reply: &str, extension: &str) -> Result<String, Rejection> {
     let fences = fences(reply);
     let content = match extension {
-        _ if PROSE.contains(&extension) => unwrap_prose(reply, &fences),
+        _ if PROSE.contains(&extension) => unwrap_prose(reply, &fences, extension),
         _ if MARKUP.contains(&extension) => {
             unwrap_delimited(reply, &fences, extension, &['<'], &['>'])?
         }
@@ -41,24 +46,43 @@ pub fn unwrap_reply(reply: &str, extension: &str) -> Result<String, Rejection> {
 }
 
 /// Prose keeps its own fences, so only one that wraps the whole document comes off.
-fn unwrap_prose<'a>(reply: &'a str, fences: &[Fence<'_>]) -> &'a str {
+fn unwrap_prose<'a>(reply: &'a str, fences: &[Fence<'_>], extension: &str) -> &'a str {
     if let [first, inner @ .., last] = fences {
         let (inside, outside) =
             (&reply[first.end..last.start], [&reply[..first.start], &reply[last.end..]].concat());
-        let is_chatter = outside.trim().len() <= MAX_CHATTER_BYTES
+        let is_chatter = introduces(&reply[..first.start])
+            && outside.trim().len() <= MAX_CHATTER_BYTES
             && !outside.lines().any(|line| line.starts_with('#'));
-        let is_wrapper = match first.language {
-            "" => {
+        let language = first.language.to_lowercase();
+        // Markdown shows plain text in such fences, so there they wrap only the bulk of a reply.
+        let is_wrapper = match language.as_str() {
+            "txt" | "text" if !extension.starts_with('m') => true,
+            "" | "txt" | "text" => {
                 outside.trim().len() < inside.len()
                     && inner.first().is_none_or(|next| !next.closes(first))
             }
-            language => PROSE.contains(&language.to_lowercase().as_str()),
+            language => PROSE.contains(&language),
         };
         if is_chatter && is_wrapper && last.closes(first) {
             return inside;
         }
     }
-    LEAD_IN.find(reply).map_or(reply, |lead_in| &reply[lead_in.end()..])
+    let Some(lead_in) = LEAD_IN.find(reply) else { return reply };
+    let rest = &reply[lead_in.end()..];
+    SIGN_OFF.find(rest).map_or(rest, |sign_off| &rest[..sign_off.start()])
+}
+
+/// Whether the text before a fence is words to the reader. Bare source may hold a fence of its
+/// own, in a comment, a string or a here-document.
+fn introduces(before: &str) -> bool {
+    let before = before.trim();
+    let is_source = |line: &str| {
+        line.starts_with([' ', '\t'])
+            || ["\"\"\"", "'''", "<<", "/*", "#!"].iter().any(|mark| line.contains(mark))
+            || line.trim_end().ends_with([';', '{'])
+            || line.matches('`').count() % 2 == 1
+    };
+    !before.starts_with("---") && !before.starts_with("+++") && !before.lines().any(is_source)
 }
 
 /// For formats with known first and last characters, which need no fence to be found.
@@ -89,17 +113,8 @@ fn unwrap_code<'a>(
     fences: &[Fence<'_>],
     extension: &str,
 ) -> Result<&'a str, Rejection> {
-    // Bare source may hold a fence of its own, in a docstring or a template.
-    let is_chatter = |text: &str| {
-        let mut lines = text.lines().filter(|line| !line.trim().is_empty());
-        lines.all(|line| {
-            !line.starts_with([' ', '\t'])
-                && !line.contains("\"\"\"")
-                && !line.trim_end().ends_with([';', '{', '`'])
-        })
-    };
     match fences.first() {
-        Some(first) if is_chatter(&reply[..first.start]) => best_block(reply, fences, extension),
+        Some(first) if introduces(&reply[..first.start]) => best_block(reply, fences, extension),
         _ => Ok(reply),
     }
 }
@@ -184,6 +199,8 @@ mod tests {
             ),
             ("txt", "```\nrain on the roof\n```", "rain on the roof\n"),
             ("md", "Sure! Here is the poem:\n\nRain\n", "Rain\n"),
+            ("md", "Here is a poem:\n\nRain\n\nLet me know if you'd like another!", "Rain\n"),
+            ("py", "Save it as `a.py`\n```python\nprint(1)\n```", "print(1)\n"),
         ] {
             assert_eq!(unwrap_reply(reply, extension).unwrap(), content);
         }
@@ -198,6 +215,11 @@ mod tests {
             ("txt", "Here is the river, here the stone\nand here the night"),
             ("html", "<html><pre>\n```js\nx\n```\n</pre></html>"),
             ("html", "<div>a</div>\n<div cla"),
+            ("sh", "#!/bin/sh\ncat >README.md <<'EOF'\nUsage:\n```sh\nrun\n```\nEOF\n"),
+            ("c", "/*\nExample:\n```c\nf();\n```\n*/\nvoid f(void) {}\n"),
+            ("md", "---\ntitle: Hi\n---\n```text\na long sample of what the program prints\n```\n"),
+            ("md", "The program greets you like this:\n\n```text\nhello\n```\n"),
+            ("txt", "Dear Ana,\n\nLet me know if you'd like to come.\n"),
             ("jsonl", "{\"a\": 1}\n{\"a\":"),
             ("py", "def f():\n    \"\"\"\n```py\nf()\n```\n    \"\"\"\n"),
         ] {

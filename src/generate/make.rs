@@ -14,34 +14,45 @@ use crate::gate::{self, Rejection};
 use crate::types::{Event, Reason, Role, Stop};
 
 impl Generation<'_> {
-    /// Works on an assignment until it is published or given up. A stop leaves it open.
-    pub(super) async fn make(&self, mut assignment: Assignment, wave: Wave) -> Result<(), Stop> {
+    /// Works on an assignment until it is published or given up. A stop leaves it open. While the
+    /// breaker is tripped no attempt starts, and the assignment is handed back.
+    pub(super) async fn make(
+        &self,
+        mut assignment: Assignment,
+        wave: Wave,
+    ) -> Result<Option<(Assignment, Wave)>, Stop> {
         loop {
             let request = Request {
                 key: assignment.key(),
                 role: Role::MAKER,
                 priority: priority_of(assignment.slot),
             };
-            let mut finished =
-                self.run.call(request, || self.maker_call(&mut assignment, &wave)).await?;
+            let called = self.run.call(request, || self.maker_call(&mut assignment, &wave)).await;
+            let mut finished = match called {
+                Err(stop) if self.state().breaker.proceed() == Err(stop.clone()) => {
+                    return Ok(Some((assignment, wave)));
+                }
+                called => called?,
+            };
             let verdict = match self.inspect(&assignment, &finished)? {
                 Ok(()) => {
-                    finished.vouch()?;
                     finished.free_place();
                     self.publish(&mut assignment, &finished).await?
                 }
                 Err(rejection) => Err(rejection.explained_by(&finished.attempt)),
             };
-            let Err(rejection) = verdict else { return Ok(()) };
+            let Err(rejection) = verdict else { return Ok(None) };
             if self.reject(&mut assignment, &finished, rejection)? == Stage::GivenUp {
-                return Ok(());
+                return Ok(None);
             }
         }
     }
 
     fn maker_call(&self, assignment: &mut Assignment, wave: &Wave) -> Result<Call, Stop> {
+        self.state().breaker.proceed()?;
         let (job, memory) = (self.job, &mut self.state().memory);
-        if memory.refresh(assignment) {
+        let has_changed = memory.refresh(assignment);
+        if assignment.made_as.take().is_some() || has_changed {
             self.run
                 .store()
                 .with(|db| records::save_assignment(db, self.run.id(), assignment, Stage::Open))?;
@@ -157,9 +168,7 @@ impl Generation<'_> {
         } else if is_copy {
             run.emit(assignment.event());
         }
-        if let Some(stop) = state.breaker.rejected(reason, &finished.attempt.ending) {
-            run.control().wind_down(stop);
-        }
+        state.breaker.rejected(reason, &finished.attempt.ending);
         Ok(stage)
     }
 }

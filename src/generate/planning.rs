@@ -7,7 +7,7 @@ use super::{Generation, Job, records};
 use crate::agent::{Access, Brief, Call};
 use crate::engine::Request;
 use crate::gate::Rejection;
-use crate::types::{Role, Stop};
+use crate::types::{Direction, Role, Stop};
 
 /// Plans are kept by the spec's content, and by what kind of file it makes.
 pub fn spec_hash(job: &Job) -> String {
@@ -53,14 +53,15 @@ impl Generation<'_> {
              <specification>\n{}\n</specification>\n",
             self.job.spec.body.trim_end_matches('\n')
         );
-        let state = self.state();
+        let (state, pattern) = (self.state(), &self.job.naming.pattern);
         Call {
             label: "planning directions".to_owned(),
             role: Role::PLANNER,
             brief: Brief { shared: shared.into(), own: planner::request(&state.memory.picker) },
             access: Access::Reply,
-            output: None,
-            output_is_directory: false,
+            // A script that ignores its role writes here, and not wherever an empty path leads.
+            output: Some(pattern.name(0, &Direction::default(), &|_| false)),
+            output_is_directory: pattern.is_directory(),
             variables: vec![
                 ("INFINITE_WAVE", state.tally.waves.max(1).to_string()),
                 ("INFINITE_ATTEMPT", "1".to_owned()),

@@ -66,6 +66,7 @@ impl Generation<'_> {
             }
             record_published(db, self.run.id(), assignment, &path)
         })?;
+        finished.vouch()?;
         let title = known.title.clone();
         {
             let mut state = self.state();
@@ -118,17 +119,12 @@ impl Generation<'_> {
     /// Moves the candidate to its name or, if something has taken that, to the next free one.
     async fn place(&self, assignment: &mut Assignment, candidate: &Path) -> Result<(), Stop> {
         loop {
-            if !self.state().memory.has_lost_number(assignment) {
-                match rename_new(candidate, &self.destination(assignment)) {
-                    Err(error) if error.kind() == ErrorKind::AlreadyExists => {}
-                    moved => {
-                        return moved
-                            .map_err(|cause| self.run.store().folder().error(cause).into());
-                    }
-                }
+            match rename_new(candidate, &self.destination(assignment)) {
+                Err(error) if error.kind() == ErrorKind::AlreadyExists => {}
+                moved => return Ok(moved.map_err(|cause| self.run.store().folder().error(cause))?),
             }
             let taken = assignment.name.clone();
-            assignment.made_as = Some(assignment.staged_name().to_owned());
+
             self.state().memory.renumber(assignment);
             self.run.notice(format!(
                 "{taken} has been taken meanwhile, so this variant becomes {}",

@@ -39,7 +39,7 @@ pub(super) struct State {
 pub(super) type Wave = Arc<[(u64, Direction)]>;
 
 enum Ended {
-    Assignment(Result<(), Stop>),
+    Assignment(Result<Option<(Assignment, Wave)>, Stop>),
     Planner(Result<bool, Stop>),
 }
 
@@ -55,6 +55,8 @@ enum Planner {
 struct Work<'a> {
     tasks: FuturesUnordered<BoxFuture<'a, Ended>>,
     open: u64,
+    /// Open assignments that wait to see whether the breaker stays tripped.
+    parked: Vec<(Assignment, Wave)>,
     planner: Planner,
     /// The last wave for which the planner was called, so that no wave calls it twice.
     planned_for: u64,
@@ -75,8 +77,7 @@ impl<'a> Generation<'a> {
         let listing = Listing::read(&job.out).map_err(|cause| store.folder().error(cause))?;
         let (mut memory, stamps) = store.transact(|db| Memory::load(job, &listing, db))?;
         let copies = store.transact(|db| open_copy_gate(job, &listing, &memory, stamps, db))?;
-        let backlog = reopen(store, run.id())?;
-        memory.reserve(&backlog);
+        let backlog = reopen(store, run.id(), &mut memory)?;
         let tally = records::tally(store, run.id())?;
         let state = State { memory, tally, breaker: Breaker::default(), backlog };
         Ok(Self {
@@ -93,10 +94,22 @@ impl<'a> Generation<'a> {
         self.state().tally
     }
 
+    /// Whether attempts were made, and every one of them was rejected.
+    pub fn has_only_failed(&self) -> bool {
+        let state = self.state();
+        state.tally.published == 0 && state.breaker.is_failing()
+    }
+
     /// Makes variants until there is a reason to stop, and returns it.
     pub async fn run(&self) -> Stop {
         let planner = if self.job.settings.planner { Planner::Idle } else { Planner::Off };
-        let mut work = Work { tasks: FuturesUnordered::new(), open: 0, planner, planned_for: 0 };
+        let mut work = Work {
+            tasks: FuturesUnordered::new(),
+            open: 0,
+            parked: Vec::new(),
+            planner,
+            planned_for: 0,
+        };
         let held_back = self.take_up_backlog(&mut work);
         let control = self.run.control();
         let last_word = loop {
@@ -105,9 +118,10 @@ impl<'a> Generation<'a> {
                 control.wind_down(error.clone());
             }
             match work.tasks.next().await {
+                Some(Ended::Assignment(Ok(Some(parked)))) => work.parked.push(parked),
                 Some(Ended::Assignment(result)) => {
                     work.open -= 1;
-                    result.unwrap_or_else(|stop| control.wind_down(stop));
+                    result.map(drop).unwrap_or_else(|stop| control.wind_down(stop));
                 }
                 Some(Ended::Planner(result)) => {
                     work.planner = if result == Ok(true) { Planner::Idle } else { Planner::Off };
@@ -149,6 +163,11 @@ impl<'a> Generation<'a> {
         let settings = &self.job.settings;
         loop {
             self.run.control().proceed()?;
+            self.state().breaker.proceed()?;
+            work.parked.sort_by_key(|(assignment, _)| assignment.slot);
+            for (assignment, wave) in work.parked.drain(..) {
+                work.tasks.push(self.make(assignment, wave).map(Ended::Assignment).boxed());
+            }
             // Overlapped waves keep one wave queued. More would pile paid work up behind a slow check.
             if work.open > if settings.lockstep { 0 } else { self.run.width() as u64 } {
                 return Ok(());
@@ -250,16 +269,17 @@ fn priority_after(slot: u64) -> u64 {
 }
 
 /// The run's unpublished assignments. Those that were given up get a fresh set of retries.
-fn reopen(store: &Store, run: i64) -> Result<Vec<Assignment>, StoreError> {
+fn reopen(store: &Store, run: i64, memory: &mut Memory) -> Result<Vec<Assignment>, StoreError> {
     store.transact(|db| {
         let mut backlog = Vec::new();
         for (stage, mut assignment) in records::unpublished(db, run)? {
             if stage == Stage::GivenUp {
                 assignment.rejections = 0;
-                records::save_assignment(db, run, &assignment, Stage::Open)?;
             }
             backlog.push(assignment);
         }
+        memory.reserve(&mut backlog);
+        backlog.iter().try_for_each(|open| records::save_assignment(db, run, open, Stage::Open))?;
         Ok(backlog)
     })
 }

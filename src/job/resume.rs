@@ -9,7 +9,7 @@ use crate::engine::{self, RunRecord};
 use crate::generate::spec::Spec;
 use crate::generate::{self, Tally};
 use crate::store::{Store, StoreError};
-use crate::types::{Event, RunState, Stop, Summary, one_line};
+use crate::types::{Event, RunState, Secrets, Stop, Summary, one_line};
 
 /// A run that was told to end gives its agents a few seconds to report.
 const DYING_RUN_PATIENCE: Duration = Duration::from_secs(10);
@@ -29,11 +29,10 @@ pub async fn resume(
     let runs = engine::runs(&store)?;
     let newest = runs.first().ok_or_else(no_run)?;
     // An infinite run is done at its limit, yet a higher limit takes it further.
-    let is_unfinished = |run: &&RunRecord| {
-        run.state != RunState::Done
-            || (run.id == newest.id && run.stop.as_deref() != Some(Stop::Count.name()))
-    };
-    let Some(record) = runs.iter().find(is_unfinished) else {
+    let at_its_limit = Some(newest).filter(|run| run.stop.as_deref() != Some(Stop::Count.name()));
+    let raised = at_its_limit.filter(|_| limits != GivenLimits::default());
+    let unfinished = runs.iter().find(|run| run.state != RunState::Done);
+    let Some(record) = raised.or(unfinished).or(at_its_limit) else {
         return report_finished(&store, newest, &surroundings);
     };
 
@@ -49,7 +48,8 @@ pub async fn resume(
         [("agent", stored.agent.stored_command()), ("check", stored.settings.check.clone())]
     {
         if let Some(command) = command {
-            let shown = one_line(&command.replace('\n', " ⏎ "));
+            let mut shown = one_line(&command.replace('\n', " ⏎ "));
+            Secrets::from_environment().hide_in(&mut shown);
             let message =
                 format!("the stored {what}, run in {}: {shown}", stored.project.display());
             (surroundings.events)(Event::Notice { message });
@@ -88,10 +88,14 @@ fn report_finished(
 
 /// If the project has been moved or copied with its output folder, agents belong in the new place.
 fn project_now(stored: &Stored, out: &Path) -> PathBuf {
-    match stored.out.strip_prefix(&stored.project) {
-        Ok(inner) if out.ends_with(inner) => {
-            out.ancestors().nth(inner.components().count()).unwrap_or(out).to_owned()
-        }
-        _ => stored.project.clone(),
-    }
+    let out = out.canonicalize().unwrap_or_else(|_| out.to_owned());
+    let has_moved = stored.out.canonicalize().ok().is_none_or(|before| before != out);
+    let inner = stored.out.strip_prefix(&stored.project).ok().filter(|inner| out.ends_with(inner));
+    let around = inner.and_then(|inner| out.ancestors().nth(inner.components().count()));
+    // The output folder may have moved alone, into a place that is no project.
+    let is_project = |around: &&Path| {
+        let spec = stored.spec_path.strip_prefix(&stored.project).unwrap_or(&stored.spec_path);
+        !stored.project.exists() || (spec.is_relative() && around.join(spec).exists())
+    };
+    around.filter(|_| has_moved).filter(is_project).unwrap_or(&stored.project).to_owned()
 }

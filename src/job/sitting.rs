@@ -11,7 +11,7 @@ use crate::agent::{Agent, Payer, Progress, Task, Unready};
 use crate::engine::{Control, Run, RunSetup};
 use crate::generate::naming::Naming;
 use crate::generate::spec::Spec;
-use crate::generate::{Generation, Job, Settings, Tally};
+use crate::generate::{Generation, Job, Settings};
 use crate::process::Processes;
 use crate::store::Store;
 use crate::types::{
@@ -185,7 +185,9 @@ impl Sitting {
 
         let mut stop = run.drive(generation.run()).await;
         let tally = generation.tally();
-        if let Err(error) = run.close(state_after(&stop, count, tally), &stop) {
+        // An infinite run that meets its limit with nothing to show has not succeeded.
+        let has_failed = tally.failed > 0 || (count.is_none() && generation.has_only_failed());
+        if let Err(error) = run.close(state_after(&stop, count, has_failed), &stop) {
             match stop {
                 Stop::Error(_) => {}
                 _ => stop = error.into(),
@@ -195,7 +197,7 @@ impl Sitting {
             published: tally.published,
             failed: tally.failed,
             count,
-            state: state_after(&stop, count, tally),
+            state: state_after(&stop, count, has_failed),
             error: if let Stop::Error(cause) = &stop { Some(cause.clone()) } else { None },
             stop,
             spend: run.spent(),
@@ -206,11 +208,11 @@ impl Sitting {
     }
 }
 
-fn state_after(stop: &Stop, count: Option<u64>, tally: Tally) -> RunState {
+fn state_after(stop: &Stop, count: Option<u64>, has_failed: bool) -> RunState {
     match stop {
         Stop::Interrupted => RunState::Interrupted,
         Stop::Failures | Stop::Saturated | Stop::Error(_) => RunState::Failed,
-        _ if tally.failed > 0 => RunState::Failed,
+        _ if has_failed => RunState::Failed,
         Stop::Count => RunState::Done,
         Stop::Requested => RunState::Stopped,
         Stop::Cost

@@ -13,8 +13,8 @@ pub enum EndSignal {
     Terminate,
 }
 
-/// Listens for the signals, in place of their default actions.
-pub struct EndSignals(Vec<(Signal, EndSignal)>);
+/// Listens for the signals. Once it is dropped they have their default actions again.
+pub struct EndSignals(Vec<(SignalKind, Signal, EndSignal)>);
 
 impl EndSignals {
     /// Begins to listen. Under `nohup` a closed terminal stays ignored.
@@ -29,7 +29,7 @@ impl EndSignals {
         }
         kinds
             .into_iter()
-            .map(|(kind, meaning)| Ok((signal(kind)?, meaning)))
+            .map(|(kind, meaning)| Ok((kind, signal(kind)?, meaning)))
             .collect::<Result<_, _>>()
             .map(Self)
     }
@@ -37,12 +37,21 @@ impl EndSignals {
     /// The next one.
     pub async fn next(&mut self) -> EndSignal {
         std::future::poll_fn(|context| {
-            let arrived = self.0.iter_mut().find_map(|(signal, meaning)| {
+            let arrived = self.0.iter_mut().find_map(|(_, signal, meaning)| {
                 signal.poll_recv(context).is_ready().then_some(*meaning)
             });
             arrived.map_or(std::task::Poll::Pending, std::task::Poll::Ready)
         })
         .await
+    }
+}
+
+impl Drop for EndSignals {
+    fn drop(&mut self) {
+        for (kind, ..) in &self.0 {
+            // SAFETY: the default action runs none of our code.
+            unsafe { libc::signal(kind.as_raw_value(), libc::SIG_DFL) };
+        }
     }
 }
 

@@ -11,10 +11,10 @@ use super::{Direction, Limits, PlanUsage, Role, RunState, Spend, Stop, Usd};
 /// Where a run sends its events. It must not block.
 pub type Events = Arc<dyn Fn(Event) + Send + Sync>;
 
-/// One thing that happened. docs/output.md describes the JSON form.
+/// One thing that happened. docs/running.md describes the JSON form.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[serde(tag = "event", rename_all = "snake_case")]
-#[expect(missing_docs, reason = "docs/output.md describes each field")]
+#[expect(missing_docs, reason = "docs/running.md describes each field")]
 pub enum Event {
     /// Everything is checked, and work begins.
     Started(Box<Opening>),

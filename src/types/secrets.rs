@@ -17,6 +17,13 @@ static KEY_SHAPES: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(shapes).expect("the pattern is valid")
 });
 
+/// Secrets known by what stands before them: a password in a URL, or `API_KEY=` in a command. Only
+/// plain characters are blanked, so that no part of a command can hide as one.
+static LABELLED: LazyLock<Regex> = LazyLock::new(|| {
+    let shapes = r#"(?-u)(://[\w.%-]*:)[\w.~%+!-]+(@)|([A-Z_]*(?:KEY|TOKEN|SECRET|PASSWORD)=['"]?)[\w.~+/=-]{8,}"#;
+    Regex::new(shapes).expect("the pattern is valid")
+});
+
 /// The values of the variables whose names suggest a secret.
 pub struct Secrets(Vec<String>);
 
@@ -31,8 +38,11 @@ impl Secrets {
 
     /// Those among `variables`.
     pub fn among(variables: impl Iterator<Item = (String, String)>) -> Self {
-        let is_secret =
-            |name: &str| SECRET_NAMES.iter().any(|part| name.to_uppercase().contains(part));
+        let is_secret = |name: &str| {
+            let name = name.to_uppercase();
+            SECRET_NAMES.iter().any(|part| name.contains(part))
+                || name.split('_').any(|word| word == "PAT")
+        };
         let secrets =
             variables.filter(|(name, value)| is_secret(name) && value.len() >= SHORTEST_SECRET);
         let mut values: Vec<_> = secrets.map(|(_, value)| value).collect();
@@ -62,6 +72,7 @@ impl Secrets {
             *text = text.replace(secret, HIDDEN);
         }
         *text = KEY_SHAPES.replace_all(text, HIDDEN).into_owned();
+        *text = LABELLED.replace_all(text, format!("${{1}}${{3}}{HIDDEN}${{2}}")).into_owned();
     }
 }
 
@@ -80,5 +91,18 @@ mod tests {
                 .to_owned();
         secrets.hide_in(&mut text);
         assert_eq!(text, "[redacted] [redacted] 64000 /home/someone task-0123456789abcdefgh");
+    }
+
+    #[test]
+    fn hides_labelled_secrets_but_no_code() {
+        let variables = [("GH_PAT", "plain-looking"), ("PATH", "/usr/local/bin")];
+        let secrets =
+            Secrets::among(variables.into_iter().map(|(name, value)| (name.into(), value.into())));
+        let mut text = "plain-looking /usr/local/bin https://me:hunter2@host/ MY_KEY=abcdefgh1 A_KEY=$(cat secret)".to_owned();
+        secrets.hide_in(&mut text);
+        assert_eq!(
+            text,
+            "[redacted] /usr/local/bin https://me:[redacted]@host/ MY_KEY=[redacted] A_KEY=$(cat secret)"
+        );
     }
 }

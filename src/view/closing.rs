@@ -7,7 +7,7 @@ use console::style;
 use super::figures::{cost, counted, duration, shell_word, tokens};
 use super::narration::error_line;
 use super::opening::row;
-use crate::types::{Limits, Opening, RunState, Stop, Summary};
+use crate::types::{Limits, Opening, RunState, Spend, Stop, Summary, Usd};
 
 /// `opening` is absent when a resume found nothing to do.
 pub fn lines(summary: &Summary, opening: Option<&Opening>) -> Vec<String> {
@@ -64,30 +64,38 @@ fn cause(stop: &Stop) -> Option<&'static str> {
 
 fn next_step(summary: &Summary, opening: &Opening) -> String {
     let (spec, out) = (shell_word(&opening.spec), shell_word(&opening.out));
-    match (&summary.stop, summary.count) {
-        (Stop::Count, Some(count)) if summary.failed == 0 => {
+    match summary.count {
+        Some(count) if summary.published == count => {
             row("for more", &format!("infinite {spec} {out} {count}"))
         }
-        (stop, _) => row(
+        _ => row(
             "to go on",
-            &format!("infinite resume {out}{}", doubled(stop, &opening.limits).unwrap_or_default()),
+            &format!(
+                "infinite resume {out}{}",
+                doubled(summary, &opening.limits).unwrap_or_default()
+            ),
         ),
     }
 }
 
-/// The flag that doubles the limit at which the run stopped.
-fn doubled(stop: &Stop, limits: &Limits) -> Option<String> {
-    let twice = |limit: Option<u64>| Some(limit?.saturating_mul(2));
-    Some(match stop {
-        Stop::Cost => format!(" --max-cost {}", f64::from(limits.cost? * 2)),
-        Stop::Tokens => format!(" --max-tokens {}", twice(limits.tokens)?),
-        Stop::Duration => format!(
-            " --max-duration {}",
-            duration(limits.duration?.saturating_mul(2).max(Duration::from_secs(1)))
-        ),
-        Stop::Runs => format!(" --max-runs {}", twice(limits.runs)?),
-        Stop::Waves => format!(" --max-waves {}", twice(limits.waves)?),
-        Stop::Context => format!(" --max-context {}", twice(limits.context)?),
+/// The flag that doubles the limit at which the run stopped, or what was used if that is more.
+fn doubled(summary: &Summary, limits: &Limits) -> Option<String> {
+    let twice = |limit: Option<u64>, used: u64| Some(limit?.max(used).max(1).saturating_mul(2));
+    let Spend { cost_usd, tokens, .. } = summary.spend;
+    Some(match summary.stop {
+        Stop::Cost => {
+            let cap = Some(limits.cost?.max(cost_usd) * 2).filter(|cap| *cap > Usd::ZERO);
+            format!(" --max-cost {}", cap.map_or(5.0, f64::from))
+        }
+        Stop::Tokens => format!(" --max-tokens {}", twice(limits.tokens, tokens)?),
+        Stop::Duration => {
+            let seconds =
+                twice(limits.duration.map(|limit| limit.as_secs()), summary.seconds as u64);
+            format!(" --max-duration {}", duration(Duration::from_secs(seconds?)))
+        }
+        Stop::Runs => format!(" --max-runs {}", twice(limits.runs, summary.published)?),
+        Stop::Waves => format!(" --max-waves {}", twice(limits.waves, 0)?),
+        Stop::Context => format!(" --max-context {}", twice(limits.context, 0)?),
         _ => return None,
     })
 }

@@ -132,13 +132,16 @@ impl Screen {
         }
     }
 
-    /// A reader that has gone is no reason to end paid work, so errors are ignored.
+    /// A reader that has gone is no reason to end paid work, but it is the end of a dry run.
     fn print(&self, mut stream: impl Write + IsTerminal, mut text: String) {
         text.push('\n');
-        let _ = match &self.live {
+        let printed = match &self.live {
             Some(live) if stream.is_terminal() => live.above(|| stream.write_all(text.as_bytes())),
             _ => stream.write_all(text.as_bytes()),
         };
+        if self.dry_run && printed.is_err_and(|error| error.kind() == io::ErrorKind::BrokenPipe) {
+            std::process::exit(0);
+        }
     }
 
     fn go_to_background(&mut self, opening: &Opening) {

@@ -1,7 +1,5 @@
 //! A folder's runs, one line each.
 
-use std::time::Duration;
-
 use super::figures::{clock, cost, duration};
 use crate::job::RunStatus;
 use crate::types::RunState;
@@ -28,8 +26,7 @@ fn line(RunStatus { record, tally }: &RunStatus) -> String {
         Some(format!("{} published", tally.published)),
         (tally.failed > 0).then(|| format!("{} given up", tally.failed)),
         Some(cost(&record.spend)),
-        (record.state != RunState::Running)
-            .then(|| duration(Duration::try_from_secs_f64(record.seconds).unwrap_or_default())),
+        (record.state != RunState::Running).then(|| duration(record.elapsed())),
         Some(format!("began {}", clock(record.started))),
     ];
     format!(

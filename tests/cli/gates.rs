@@ -164,3 +164,14 @@ fn tsc_checks_a_variant_that_imports_a_sibling() {
     assert_eq!((outcome.each("rejected", "number"), project.variants().len()), (json!([2]), 4));
     assert!(project.brief("2.2").contains("error TS2322"));
 }
+
+#[test]
+fn broken_text_and_empty_pages_are_rejected() {
+    for (name, script, reason) in [
+        ("a_{n}.json", r#"printf '["\377"]' >"$INFINITE_OUTPUT""#, "invalid"),
+        ("a_{n}/", r#"cd "$INFINITE_OUTPUT"; words >a.css; : >index.html"#, "missing"),
+    ] {
+        let outcome = Project::new().generate("1", script, &format!("--retries 0 --name {name}"));
+        assert_eq!(outcome.exits(1).each("rejected", "reason"), json!([reason]));
+    }
+}

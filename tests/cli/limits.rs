@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::support::{Project, notes};
+use crate::support::{Project, Running, notes};
 
 #[test]
 fn a_cost_cap_is_used_to_the_last_whole_variant_and_a_resume_can_raise_it() {
@@ -161,4 +161,44 @@ fn ten_rejections_in_a_row_stop_the_run_and_a_resume_starts_afresh() {
     project.set_agent("write");
     project.run(&["resume", "out"]).exits(0);
     assert_eq!(project.variants(), notes(1..=20));
+}
+
+#[test]
+fn a_cheap_stub_that_fails_the_check_does_not_lower_the_reservation() {
+    let project = Project::new();
+    let script = r#"if [ $N.$A = 1.1 ]; then costs 0.01; echo stub >"$INFINITE_OUTPUT"; else costs 1; write; fi"#;
+    let mut command = project.generating("9", script, "--max-cost 2.5");
+    let check = r#"! grep -q stub "$INFINITE_OUTPUT""#;
+    let outcome = Running::start(command.args(["--check", check])).wait().exits(3);
+    assert_eq!(outcome.summary(&["published", "cost_usd"]), json!([2, 2.01]));
+}
+
+#[test]
+fn quick_failures_in_a_wide_wave_do_not_stop_a_run_whose_other_agents_succeed() {
+    let project = Project::new();
+    let script = r#"await '[ $(calls) -ge 12 ]'; [ $N -le 10 -a $A = 1 ] && exit 1
+        await '[ $(ls out/.infinite/rejected | wc -l) -ge 10 ]'; write"#;
+    project.generate("12", script, "--wave-size 12").exits(0);
+    assert_eq!(project.variants(), notes(1..=12));
+}
+
+#[test]
+fn an_infinite_run_that_spends_its_limit_on_failures_has_failed() {
+    let outcome = Project::new().generate("infinite", "costs 1; exit 1", "--max-cost 2").exits(1);
+    assert_eq!(outcome.summary(&["published", "stop", "state"]), json!([0, "cost", "failed"]));
+}
+
+#[test]
+fn an_agent_known_to_report_no_cost_gets_one_call_to_show_otherwise() {
+    let project = Project::new();
+    project.generate("1", "write", "").exits(0);
+    project.generate("9", "write", "--max-cost 100").exits(1).says("cannot hold");
+    assert_eq!(project.calls().len(), 2);
+    project.set_agent("costs 1; write");
+    project.run(&["resume", "out"]).exits(0);
+}
+
+#[test]
+fn the_suggested_cap_is_above_what_has_been_spent() {
+    Project::new().generate("3", "costs 4; write", "--max-cost 1").exits(3).says("--max-cost 8");
 }

@@ -91,3 +91,12 @@ fn an_unusable_answer_is_said_and_not_asked_for_again_at_once() {
         assert_eq!(planner_calls(&project), 1);
     }
 }
+
+#[test]
+fn a_script_that_ignores_its_role_writes_nothing_into_the_project() {
+    let project = Project::new();
+    let script = r#"cd "$INFINITE_OUTPUT" && words >spec.md"#;
+    project.generate("2", script, "+planner --name note_{n}/").exits(0);
+    assert!(project.calls().contains(&"planner.1".to_owned()));
+    assert_eq!(project.read("spec.md"), crate::support::SPEC);
+}

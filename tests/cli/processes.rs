@@ -179,3 +179,22 @@ fn a_detached_run_outlives_its_terminal_and_can_be_watched_and_stopped() {
     assert_eq!(newest(), json!(["generate", "stopped", 5]));
     assert!(project.read("out/.infinite/run.log").contains("5 of 50 variants published"));
 }
+
+#[test]
+fn a_signal_ends_a_finished_run_that_is_stuck_on_a_full_pipe() {
+    let project = Project::new();
+    let (_unread, mut pipe) = std::io::pipe().unwrap();
+    rustix::io::ioctl_fionbio(&pipe, true).unwrap();
+    while std::io::Write::write(&mut pipe, &[0; 4096]).is_ok() {}
+    rustix::io::ioctl_fionbio(&pipe, false).unwrap();
+    let mut command = project.generating("1", "write", "-q");
+    let mut child = command.stdout(pipe).spawn().unwrap();
+    until("the run is over", || {
+        project.variants().len() == 1 && project.run(&["status", "out"]).stdout.contains("done")
+    });
+    until("a signal ends it", || {
+        rustix::process::kill_process(rustix::process::Pid::from_child(&child), Signal::TERM)
+            .unwrap();
+        child.try_wait().unwrap().is_some()
+    });
+}

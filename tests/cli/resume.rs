@@ -173,3 +173,67 @@ fn work_that_was_finished_while_the_run_was_suspended_is_used() {
         assert_eq!(project.calls().len(), 3);
     }
 }
+
+#[test]
+fn what_a_dead_agent_reported_raises_the_reservation() {
+    let project = Project::new();
+    let run = project.launch("9", "costs 4; hang", "--max-cost 10 --wave-size 2");
+    project.await_hanging(2);
+    drop(run);
+    project.set_agent("costs 4; write");
+    let outcome = project.run(&["resume", "out", "--json"]).exits(3);
+    assert_eq!(outcome.summary(&["published", "cost_usd"]), json!([0, 8.0]));
+}
+
+#[test]
+fn a_killed_run_keeps_its_time_and_any_later_run_records_its_spending() {
+    let project = Project::new();
+    let run = project.launch("1", "costs 4; hang", "--max-duration 1h");
+    let status = |field: &str| {
+        let listing = project.run(&["status", "out", "--json"]).stdout;
+        let listing: serde_json::Value = serde_json::from_str(&listing).unwrap();
+        listing["runs"].as_array().unwrap().last().unwrap()[field].as_f64().unwrap()
+    };
+    project.await_hanging(1);
+    until("the time is noted", || status("seconds") >= 1.0);
+    drop(run);
+    project.generate("1", "write", "").exits(0);
+    assert_eq!(status("cost_usd"), 4.0);
+}
+
+#[test]
+fn displaced_numbers_keep_their_order_so_that_a_limit_leaves_no_gap() {
+    let project = Project::new();
+    project.generate("5", "costs 1; write", "--max-cost 1").exits(3);
+    project.generate("2", "costs 1; write", "").exits(0);
+    project.run(&["resume", "out", "--max-cost", "2"]).exits(3);
+    assert_eq!(project.variants(), notes(1..=4));
+}
+
+#[test]
+fn an_unfinished_run_comes_before_a_later_one_that_reached_its_limit() {
+    let project = Project::new();
+    project.generate("2", "[ $N = 1 ] && write", "--retries 0").exits(1);
+    project.generate("infinite", "write", "--max-runs 3").exits(0);
+    let outcome = project.run(&["resume", "out", "--json"]).exits(0);
+    assert_eq!(outcome.summary(&["published", "stop"]), json!([2, "count"]));
+}
+
+#[test]
+fn a_resume_stays_in_a_project_that_has_not_moved() {
+    for move_out in ["mkdir away; mv out away/; ln -s away/out out", "mkdir away; mv out away/"] {
+        let project = Project::new();
+        project.generate("2", "costs 1; write", "--max-cost 1").exits(3);
+        assert!(project.isolated("sh").args(["-c", move_out]).status().unwrap().success());
+        project.run(&["resume", "away/out", "--max-cost", "2"]).exits(0);
+        assert!(project.path("away/out/note_2.txt").exists());
+    }
+}
+
+#[test]
+fn a_stored_command_is_shown_without_its_keys() {
+    let project = Project::new();
+    let command = "MY_API_KEY=0123456789abcdef false";
+    project.run(&["spec.md", "out", "1", "--no-planner", "--agent-cmd", command]).exits(1);
+    project.run(&["resume", "out"]).exits(1).says("MY_API_KEY=[redacted] false");
+}

@@ -62,6 +62,25 @@ struct Account {
     running: u64,
 }
 
+impl Seen {
+    /// What stands in for a call that was killed before it reported: the reservation as it is now.
+    pub fn for_unreported(self, forfeit: Amount) -> Usage {
+        if self.proven {
+            self.highest
+        } else {
+            Usage { cost: Some(forfeit.cost), tokens: Some(forfeit.tokens) }
+        }
+    }
+
+    pub fn raised_to(self, usage: Usage) -> Self {
+        let Usage { cost, tokens } = self.highest;
+        Self {
+            highest: Usage { cost: cost.max(usage.cost), tokens: tokens.max(usage.tokens) },
+            ..self
+        }
+    }
+}
+
 impl Budget {
     pub fn new(limits: Limits, estimate: Usage, spent: Spend) -> Self {
         Self { limits, estimate, spent, accounts: BTreeMap::new() }
@@ -87,6 +106,13 @@ impl Budget {
     pub fn verdict(&self, role: Role) -> Verdict {
         let (reserved, own) = (self.reserved(), self.reservation(role));
         let alone = self.running() == 0;
+        // It has finished before without reporting, so one call shows whether that has changed.
+        if !alone
+            && self.seen(role).is_some_and(|seen| seen.proven)
+            && self.blind_cap(role).is_some()
+        {
+            return Verdict::Wait;
+        }
         // With nothing else running, an estimate is no reason to make nothing at all.
         let highest = self.seen(role).unwrap_or_default().highest;
         let least = if alone {
@@ -166,16 +192,12 @@ impl Budget {
     /// Charges a call that has ended. What it did not report is estimated from `forfeit` if it
     /// was killed, or if it finished and its like have reported before.
     pub fn charge(&mut self, role: Role, ending: &Ending, usage: Usage, forfeit: Amount) {
-        let highest = &mut self.account(role).seen.highest;
-        *highest =
-            Usage { cost: highest.cost.max(usage.cost), tokens: highest.tokens.max(usage.tokens) };
-        let known = *highest;
-        let now = self.reservation(role);
+        let seen = &mut self.account(role).seen;
+        *seen = seen.raised_to(usage);
+        let (seen, known) = (*seen, seen.highest);
         let stand_in = match ending {
             Ending::TimedOut | Ending::Interrupted | Ending::Crashed(_) => {
-                let proven = self.seen(role).is_some_and(|seen| seen.proven);
-                let Amount { cost, tokens } = if proven { now } else { forfeit };
-                Usage { cost: Some(cost), tokens: Some(tokens) }
+                seen.for_unreported(forfeit)
             }
             Ending::Done => known,
             _ => Usage::default(),

@@ -153,7 +153,7 @@ fn only_the_users_own_cap_minds_an_agent_that_reports_no_cost() {
         call(&mut budget, &Ending::Done, Usage::default());
         budget.prove(MAKER);
         assert_eq!(budget.blind_cap(MAKER).is_none(), cost_is_default);
-        assert_eq!(at_once(&mut budget), if cost_is_default { 100 } else { 6 });
+        assert_eq!(at_once(&mut budget), if cost_is_default { 100 } else { 1 });
     }
 }
 

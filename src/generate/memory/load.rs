@@ -94,7 +94,7 @@ impl Memory {
             pattern: job.naming.pattern.clone(),
             highest,
             names: HashSet::new(),
-            lost_number: HashSet::new(),
+
             lost_direction: HashSet::new(),
         };
         listing.entries().for_each(|(name, _)| memory.note_name(name));

@@ -25,8 +25,7 @@ pub struct Memory {
     highest: u64,
     /// For a pattern with no number: every name in use, in lower case.
     names: HashSet<String>,
-    /// Slots of a resumed run whose number, or direction, a later run has used.
-    lost_number: HashSet<u64>,
+    /// Slots of a resumed run whose direction a later run has used.
     lost_direction: HashSet<u64>,
 }
 
@@ -48,22 +47,25 @@ impl Memory {
         }
     }
 
-    /// Takes account of the assignments that an earlier sitting left open.
-    pub fn reserve(&mut self, backlog: &[Assignment]) {
-        let by_number: HashMap<_, _> =
-            backlog.iter().map(|open| (open.number, open.slot)).collect();
+    /// Takes account of the assignments that an earlier sitting left open. Where a later run has
+    /// used their numbers they move up, and keep their order, so that a limit leaves no gap.
+    pub fn reserve(&mut self, backlog: &mut [Assignment]) {
+        let known = || self.digest.all().iter().take_while(|_| !backlog.is_empty());
+        let numbers: HashSet<_> = known().filter_map(|known| known.number).collect();
         let by_direction: HashMap<_, _> =
             backlog.iter().map(|open| (open.direction.to_string(), open.slot)).collect();
-        for known in self.digest.all().iter().take_while(|_| !backlog.is_empty()) {
-            self.lost_number.extend(known.number.and_then(|number| by_number.get(&number)));
-            self.lost_direction.extend(
-                known.direction.as_ref().and_then(|used| by_direction.get(&used.to_string())),
-            );
-        }
-        for assignment in backlog {
-            self.picker.remember(&assignment.direction);
-            self.highest = self.highest.max(assignment.number);
-            self.note_name(&assignment.name);
+        let used = known().filter_map(|known| known.direction.as_ref());
+        self.lost_direction =
+            used.filter_map(|used| by_direction.get(&used.to_string())).copied().collect();
+        let highest_made = self.highest;
+        for open in backlog {
+            self.picker.remember(&open.direction);
+            let is_overtaken = (highest_made + 1..=self.highest).contains(&open.number);
+            if self.pattern.has_number() && (numbers.contains(&open.number) || is_overtaken) {
+                self.renumber(open);
+            }
+            self.highest = self.highest.max(open.number);
+            self.note_name(&open.name);
         }
     }
 
@@ -74,22 +76,16 @@ impl Memory {
         if redirected {
             self.redirect(assignment);
         }
-        let renumbered =
-            self.has_lost_number(assignment) || exists(&self.out.join(&assignment.name));
+        let renumbered = exists(&self.out.join(&assignment.name));
         if renumbered {
             self.renumber(assignment);
         }
         redirected || renumbered
     }
 
-    /// Whether a later run has used the assignment's number, perhaps under another name.
-    pub fn has_lost_number(&self, assignment: &Assignment) -> bool {
-        self.lost_number.contains(&assignment.slot)
-    }
-
-    /// Moves an assignment whose name has been taken to the next free one.
+    /// Moves an assignment whose name has been taken to the next free one. What it has made stays where it is.
     pub fn renumber(&mut self, assignment: &mut Assignment) {
-        self.lost_number.remove(&assignment.slot);
+        assignment.made_as = Some(assignment.staged_name().to_owned());
         if self.pattern.has_number() {
             (assignment.number, assignment.name) = self.next_name(&assignment.direction);
         } else {
