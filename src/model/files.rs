@@ -27,9 +27,9 @@ pub struct Files {
     pub(super) weights: PathBuf,
 }
 
-type Locate<'a> = &'a dyn Fn(&'static str) -> Result<PathBuf, Error>;
+pub type Locate<'a> = &'a dyn Fn(&'static str) -> Result<PathBuf, Error>;
 
-const WEIGHTS: &str = "model.safetensors";
+pub const WEIGHTS: &str = "model.safetensors";
 
 impl Files {
     /// Finds `model`, a folder or a Hugging Face repository. Blocks while it downloads, and makes
@@ -38,24 +38,7 @@ impl Files {
         model: &str,
         report: impl Fn(Download) + Send + Sync + 'static,
     ) -> Result<Self, Error> {
-        let folder = Path::new(model);
-        if folder.is_dir() {
-            return Self::gather(&|file| {
-                Some(folder.join(file)).filter(|path| path.is_file()).ok_or(Error::Missing(file))
-            });
-        }
-        let (owner, name) = repository(model).ok_or(Error::BadName)?;
-        let client = HFClientSync::new().map_err(|error| explain(&error, WEIGHTS))?;
-        let repository = client.model(owner, name);
-        let reporter = Arc::new(Reporter(report));
-        Self::gather(&|file| {
-            let request = || repository.download_file().filename(file);
-            let progress = (file == WEIGHTS).then(|| Arc::clone(&reporter));
-            let cached = request().local_files_only(true).send();
-            cached
-                .or_else(|_| request().maybe_progress(progress).send())
-                .map_err(|error| explain(&error, file))
-        })
+        gather_from(model, report, Self::gather)
     }
 
     /// The small files come first, so that a model that cannot run is not downloaded.
@@ -64,6 +47,32 @@ impl Files {
         let chat = Arc::new(Chat::read(&locate("tokenizer.json")?, config.vocabulary)?);
         Ok(Self { config, chat, weights: locate(WEIGHTS)? })
     }
+}
+
+/// Lets `gather` ask for the files of `model`, a folder or a Hugging Face repository.
+pub fn gather_from<T>(
+    model: &str,
+    report: impl Fn(Download) + Send + Sync + 'static,
+    gather: impl FnOnce(Locate<'_>) -> Result<T, Error>,
+) -> Result<T, Error> {
+    let folder = Path::new(model);
+    if folder.is_dir() {
+        return gather(&|file| {
+            Some(folder.join(file)).filter(|path| path.is_file()).ok_or(Error::Missing(file))
+        });
+    }
+    let (owner, name) = repository(model).ok_or(Error::BadName)?;
+    let client = HFClientSync::new().map_err(|error| explain(&error, WEIGHTS))?;
+    let repository = client.model(owner, name);
+    let reporter = Arc::new(Reporter(report));
+    gather(&|file| {
+        let request = || repository.download_file().filename(file);
+        let progress = (file == WEIGHTS).then(|| Arc::clone(&reporter));
+        let cached = request().local_files_only(true).send();
+        cached
+            .or_else(|_| request().maybe_progress(progress).send())
+            .map_err(|error| explain(&error, file))
+    })
 }
 
 /// The owner and the name. A mistyped path is not sent to the hub.

@@ -6,6 +6,7 @@ mod avx2;
 mod batch;
 mod chat;
 mod config;
+mod embedding;
 mod error;
 mod files;
 mod linear;
@@ -18,6 +19,7 @@ mod weights;
 mod writer;
 
 pub use batch::{Manner, UrgeToEnd};
+pub use embedding::Embedder;
 pub use error::Error;
 pub use files::{Download, Files};
 pub use linear::Kernel;
