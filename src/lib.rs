@@ -37,6 +37,7 @@ pub mod job;
 #[cfg(feature = "local")]
 pub mod model;
 pub mod process;
+pub mod project;
 pub mod similarity;
 pub mod store;
 pub mod types;

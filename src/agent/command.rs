@@ -28,9 +28,14 @@ impl CommandAgent {
         Self { script, options, directory }
     }
 
+    fn mcp_configs(&self) -> impl Iterator<Item = PathBuf> {
+        self.options.mcp_configs.iter().map(|file| self.directory.join(file))
+    }
+
     fn command(&self, call: &Call, io: &Io<'_>) -> Command {
-        let AgentOptions { model, effort, base_url, allowed_tools, extra_args } =
+        let AgentOptions { model, effort, base_url, allowed_tools, web, extra_args, .. } =
             self.options.clone();
+        let mcp_configs: Vec<_> = self.mcp_configs().map(|it| it.display().to_string()).collect();
         let optional = [
             ("INFINITE_OUTPUT", call.output_in(io.staging).map(|path| path.display().to_string())),
             ("INFINITE_MAX_COST", io.allowance.map(|cap| f64::from(cap).to_string())),
@@ -41,6 +46,8 @@ impl CommandAgent {
                 "INFINITE_ALLOWED_TOOLS",
                 (!allowed_tools.is_empty()).then(|| allowed_tools.join(",")),
             ),
+            ("INFINITE_WEB", web.then(|| "1".to_owned())),
+            ("INFINITE_MCP_CONFIG", (!mcp_configs.is_empty()).then(|| mcp_configs.join("\n"))),
             // The call sets these if it has them; an enclosing run's values must not show through.
             ("INFINITE_NUMBER", None),
             ("INFINITE_DIRECTION", None),
@@ -116,6 +123,9 @@ impl Agent for CommandAgent {
         _report: &'a (dyn Fn(Progress) + Sync),
     ) -> BoxFuture<'a, Result<Payer, Unready>> {
         async move {
+            if let Some(file) = self.mcp_configs().find(|file| !file.is_file()) {
+                return Err(Unready(format!("--mcp-config: there is no file {}", file.display())));
+            }
             let checked = processes.check_script(&self.script, &self.directory).await;
             checked.map_err(|cause| Unready(format!("--agent-cmd cannot run: {cause}")))?;
             Ok(Payer::Unknown)

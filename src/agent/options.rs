@@ -1,8 +1,12 @@
 //! What the user says about the agent, whichever it is.
 
+use std::path::PathBuf;
+
 use serde::{Deserialize, Serialize};
 
-/// Choices that each agent takes in its own terms.
+use super::Unready;
+
+/// Choices that each agent takes in its own terms. None holds a key.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct AgentOptions {
@@ -14,6 +18,47 @@ pub struct AgentOptions {
     pub base_url: Option<String>,
     /// Tools to make available and allow, beyond reading the project and writing the variant.
     pub allowed_tools: Vec<String>,
+    /// The agent may search the web and fetch pages.
+    pub web: bool,
+    /// Files that name MCP servers, whose tools are all allowed. A relative path starts from the
+    /// folder in which the run was started.
+    pub mcp_configs: Vec<PathBuf>,
+    /// Skills, by name or path. The mode puts them in the brief, so an agent need do nothing.
+    pub skills: Vec<String>,
     /// Arguments for the agent's program, passed as they are.
     pub extra_args: Vec<String>,
+}
+
+impl AgentOptions {
+    /// The flags that mean nothing to an agent with no tools.
+    pub const TOOL_FLAGS: [&str; 3] = ["--allowed-tools", "--web", "--mcp-config"];
+
+    /// Each choice as the flag and the value that make it.
+    pub fn flags(&self) -> Vec<(&'static str, String)> {
+        let Self { model, effort, base_url, allowed_tools, web, mcp_configs, skills, extra_args } =
+            self.clone();
+        let values = [
+            ("--model", Vec::from_iter(model)),
+            ("--effort", Vec::from_iter(effort)),
+            ("--base-url", Vec::from_iter(base_url)),
+            ("--allowed-tools", allowed_tools),
+            ("--web", Vec::from_iter(web.then(String::new))),
+            ("--mcp-config", mcp_configs.iter().map(|it| it.display().to_string()).collect()),
+            ("--skill", skills),
+            ("--agent-arg", extra_args),
+        ];
+        let each = |(flag, values): (_, Vec<_>)| values.into_iter().map(move |value| (flag, value));
+        values.into_iter().flat_map(each).collect()
+    }
+
+    /// Fails if any of `flags` was given, so that none is ever ignored. `who` cannot honour them.
+    pub fn refuse(&self, who: &str, flags: &[&str]) -> Result<(), Unready> {
+        let mut given: Vec<_> = self.flags().into_iter().map(|(flag, _)| flag).collect();
+        given.retain(|flag| flags.contains(flag));
+        given.dedup();
+        match given.join(" or ") {
+            given if given.is_empty() => Ok(()),
+            given => Err(Unready(format!("{who} cannot use {given}; leave out one or the other"))),
+        }
+    }
 }

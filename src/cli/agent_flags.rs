@@ -1,5 +1,7 @@
 //! The flags that choose an agent.
 
+use std::path::PathBuf;
+
 use clap::{Args, ValueEnum};
 
 use super::exit::Refusal;
@@ -27,6 +29,15 @@ pub struct AgentFlags {
     /// Further tools that the agent may use, in its own terms
     #[arg(long, value_name = "TOOLS")]
     allowed_tools: Vec<String>,
+    /// Let makers search the web and fetch pages
+    #[arg(long)]
+    web: bool,
+    /// Give makers the MCP servers in this file, such as .mcp.json; repeat it for several
+    #[arg(long, value_name = "FILE")]
+    mcp_config: Vec<PathBuf>,
+    /// Add a skill's SKILL.md to the brief, by name or path; repeat it for several
+    #[arg(long, value_name = "NAME")]
+    skill: Vec<String>,
     /// One more argument for the agent; repeat it for several
     #[arg(long, value_name = "ARG", allow_hyphen_values = true)]
     agent_arg: Vec<String>,
@@ -40,9 +51,17 @@ enum AgentName {
 
 impl AgentFlags {
     pub fn choose(self) -> Result<AgentChoice, Refusal> {
-        let Self { agent, agent_cmd, model, effort, base_url, allowed_tools, agent_arg } = self;
-        let options =
-            AgentOptions { model, effort, base_url, allowed_tools, extra_args: agent_arg };
+        let Self { agent, agent_cmd, .. } = self;
+        let options = AgentOptions {
+            model: self.model,
+            effort: self.effort,
+            base_url: self.base_url,
+            allowed_tools: self.allowed_tools,
+            web: self.web,
+            mcp_configs: self.mcp_config,
+            skills: self.skill,
+            extra_args: self.agent_arg,
+        };
         if let Some(script) = agent_cmd {
             return Ok(AgentChoice::Command(script, options));
         }
@@ -53,18 +72,14 @@ impl AgentFlags {
                 AgentName::Local
             }
         };
-        match (agent.unwrap_or_else(installed), options) {
-            (AgentName::Claude, options) => Ok(AgentChoice::Claude(options)),
-            (AgentName::Local, AgentOptions { model, effort: None, base_url: None, allowed_tools, extra_args })
-                if allowed_tools.is_empty() && extra_args.is_empty() =>
-            {
-                Ok(AgentChoice::Local(model))
-            }
-            (AgentName::Local, _) => Err(Refusal::Usage(
-                "the local agent takes only --model; leave out --effort, --base-url, --allowed-tools and --agent-arg, \
-                 or choose another agent"
-                    .to_owned(),
-            )),
+        match agent.unwrap_or_else(installed) {
+            AgentName::Claude => Ok(AgentChoice::Claude(options)),
+            AgentName::Local => match options.flags().iter().find(|(flag, _)| *flag != "--model") {
+                None => Ok(AgentChoice::Local(options.model)),
+                Some((flag, _)) => Err(Refusal::Usage(format!(
+                    "the local agent takes only --model; leave out {flag}, or choose another agent"
+                ))),
+            },
         }
     }
 }

@@ -1,6 +1,6 @@
 //! What a maker is told. Pure.
 //!
-//! Beyond the spec, a brief stays under 8 KB however large the folder: each part has its own share.
+//! Beyond the spec and the project's guidance, a brief stays under 8 KB however large the folder: each part has its own share.
 
 use std::fmt::Write;
 use std::path::Path;
@@ -27,16 +27,17 @@ pub fn shared(job: &Job) -> String {
     } else {
         format!(
             "Write the variant at the exact path given to you, and write nowhere else. It will be moved to the path \
-             where it is published, so relative links and imports must hold from there. You may read the project at {}. \
-             Nobody will answer questions. Once the variant is written, stop with one short sentence.",
-            job.project.display()
+             where it is published, so relative links and imports must hold from there. You may read, list and search the \
+             project, whose root is {}. Nobody will answer questions. Write each file whole, in one call. Once the variant is written, stop with one short sentence.",
+            job.guidance.root.display()
         )
     };
     format!(
         "You are making one variant of the specification below. Other agents make the others, each with a direction \
          of its own. Meet every requirement of the specification, and let your direction decide what it leaves open; \
          where the two conflict, the specification wins. Differ from the other variants in concept and structure, not \
-         only in surface. The name and number are already decided. {delivery}\n\n<specification>\n{}\n</specification>\n",
+         only in surface. The name and number are already decided. {delivery}\n\n{}<specification>\n{}\n</specification>\n",
+        job.guidance.text,
         job.spec.body.trim_end_matches('\n')
     )
 }

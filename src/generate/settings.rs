@@ -9,6 +9,7 @@ use super::direction::{Medium, Picker, Sources};
 use super::naming::Naming;
 use super::spec::Spec;
 use crate::gate::{Dedup, Shape};
+use crate::project::Guidance;
 
 /// How many variants to make.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -55,8 +56,10 @@ pub struct Job {
     pub naming: Naming,
     /// The output folder, as the user gave it.
     pub out: PathBuf,
-    /// The absolute path of the project: where checks run, and what agents may read.
+    /// The absolute path of the folder in which the run was started, where checks run.
     pub project: PathBuf,
+    /// What the project tells every maker.
+    pub guidance: Guidance,
     /// The agent needs the plainest of briefs.
     pub small_agent: bool,
 }

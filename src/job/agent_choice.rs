@@ -32,21 +32,23 @@ impl AgentChoice {
         })
     }
 
-    /// What of this would run code of the user's choosing, to be shown before a resume.
-    pub(super) fn stored_command(&self) -> Option<String> {
+    /// The options, for an agent that takes them.
+    pub(super) fn options(&self) -> AgentOptions {
         match self {
-            Self::Command(script, options) => {
-                Some([script.clone(), options.extra_args.join(" ")].join(" ").trim_end().to_owned())
-            }
-            Self::Claude(options) => {
-                let tools =
-                    options.allowed_tools.iter().map(|tool| format!("--allowed-tools {tool}"));
-                let url = options.base_url.iter().map(|url| format!("--base-url {url}"));
-                let extras: Vec<_> =
-                    tools.chain(url).chain(options.extra_args.iter().cloned()).collect();
-                (!extras.is_empty()).then(|| format!("claude {}", extras.join(" ")))
-            }
-            Self::Local(_) => None,
+            Self::Claude(options) | Self::Command(_, options) => options.clone(),
+            Self::Local(_) => AgentOptions::default(),
+        }
+    }
+
+    /// What of this would run code or send data where the user chose, to be shown before a resume.
+    pub(super) fn stored_command(&self) -> Option<String> {
+        let flags = self.options().flags().into_iter();
+        let shown = flags.filter(|(flag, _)| !matches!(*flag, "--model" | "--effort"));
+        let flags: String = shown.map(|(flag, value)| format!(" {flag} {value}")).collect();
+        match self {
+            Self::Command(script, _) if flags.is_empty() => Some(script.clone()),
+            Self::Command(script, _) => Some(format!("{script}, with{flags}")),
+            _ => (!flags.is_empty()).then(|| format!("its own program, with{flags}")),
         }
     }
 }

@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use crate::agent::Unready;
 use crate::generate::naming::NamingError;
 use crate::generate::spec::SpecError;
+use crate::project::SkillError;
 use crate::store::StoreError;
 
 /// Nothing was started or spent. Each message names the cause and the remedy.
@@ -20,6 +21,9 @@ pub enum JobError {
     /// The agent cannot do this work, or cannot start.
     #[error(transparent)]
     Agent(#[from] Unready),
+    /// A skill cannot be found or read.
+    #[error(transparent)]
+    Skill(#[from] SkillError),
     /// The state folder cannot be used.
     #[error(transparent)]
     Store(#[from] StoreError),

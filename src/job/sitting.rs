@@ -7,12 +7,13 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 use super::{AgentChoice, GivenLimits, JobError};
-use crate::agent::{Agent, Payer, Progress, Task, Unready};
+use crate::agent::{Agent, AgentOptions, Payer, Progress, Task, Unready};
 use crate::engine::{Control, Run, RunSetup};
 use crate::generate::naming::Naming;
 use crate::generate::spec::Spec;
 use crate::generate::{Generation, Job, Settings};
 use crate::process::Processes;
+use crate::project::Project;
 use crate::store::Store;
 use crate::types::{
     Estimate, Event, Events, Limits, Opening, Role, RunState, Spend, Stop, Summary, Usd,
@@ -72,10 +73,15 @@ impl Sitting {
         if settings.oneshot && naming.pattern.is_directory() {
             return Err(JobError::OneshotDirectory(naming.pattern.to_string()));
         }
+        let options = stored.agent.options();
+        if settings.oneshot {
+            options.refuse("--oneshot gives makers no tools, so it", &AgentOptions::TOOL_FLAGS)?;
+        }
+        let guidance = Project::around(&project).guidance(&stored.out, &options.skills)?;
         settings.oneshot |= profile.replies_only;
         settings.planner &= !profile.small;
         Ok(Self {
-            job: Job { settings, spec, naming, out, project, small_agent: profile.small },
+            job: Job { settings, spec, naming, out, project, guidance, small_agent: profile.small },
             stored,
             agent,
         })
@@ -182,6 +188,12 @@ impl Sitting {
             spend: run.spent(),
             ..opening
         })));
+
+        job.guidance
+            .notice
+            .iter()
+            .filter(|_| !job.small_agent)
+            .for_each(|it| run.notice(it.clone()));
 
         let mut stop = run.drive(generation.run()).await;
         let tally = generation.tally();

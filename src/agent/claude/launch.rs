@@ -4,8 +4,8 @@ use std::path::{Path, PathBuf};
 
 use serde_json::json;
 
+use super::rules;
 use super::settings::Settings;
-use super::{memory, rules};
 use crate::agent::{Access, AgentOptions, Io, Unready};
 use crate::process::Command;
 use crate::types::Usd;
@@ -43,8 +43,6 @@ pub struct Launcher {
     pub program: PathBuf,
     pub project: PathBuf,
     pub settings: Settings,
-    /// The project's CLAUDE.md, ready for a system prompt.
-    pub memory: String,
     out: PathBuf,
     options: AgentOptions,
 }
@@ -73,7 +71,6 @@ impl Launcher {
         Ok(Self {
             program,
             settings: Settings::load(project)?,
-            memory: memory::read(project),
             project: project.to_owned(),
             out: out.to_owned(),
             options,

@@ -4,7 +4,6 @@ mod ending;
 mod event;
 mod launch;
 mod login;
-mod memory;
 mod rules;
 mod settings;
 mod tools;
@@ -21,7 +20,7 @@ use tempfile::NamedTempFile;
 
 use super::{Access, Agent, AgentOptions, Call, Io, Payer, Profile, Progress, Unready};
 use crate::process::Processes;
-use crate::types::{Attempt, Ending, Role, Usage};
+use crate::types::{Attempt, Ending, Usage};
 use event::Lines;
 use launch::Launcher;
 use transcript::Transcript;
@@ -68,7 +67,7 @@ impl ClaudeAgent {
     async fn run(&self, launcher: &Launcher, call: &Call, io: Io<'_>) -> io::Result<Attempt> {
         // Claude Code refuses a path that leads through a link, even to its own folder.
         let io = Io { staging: &io.staging.canonicalize()?, ..io };
-        let system_prompt = self.write_system_prompt(launcher, call, io)?;
+        let system_prompt = write_system_prompt(call, io)?;
         let longest_reply = self.longest_reply.load(Relaxed);
         let command = launcher.call(call.access, io, system_prompt.path(), longest_reply);
 
@@ -115,31 +114,14 @@ impl ClaudeAgent {
         launcher.settings.secrets().hide_in_attempt(&mut attempt);
         Ok(attempt)
     }
+}
 
-    fn write_system_prompt(
-        &self,
-        launcher: &Launcher,
-        call: &Call,
-        io: Io<'_>,
-    ) -> io::Result<NamedTempFile> {
-        // Beside the usage file it is out of the agent's reach, and is swept up after a crash.
-        let folder = io.usage_file.parent().unwrap_or(io.staging);
-        let mut file = NamedTempFile::with_prefix_in("system-", folder)?;
-        if call.access == Access::Staging {
-            writeln!(
-                file,
-                "You work unattended, so ask no questions. You may read the project in {}, and \
-                 write only in your working directory. Write each file whole, in one call. When \
-                 you have finished, say so in one line.\n",
-                self.project.display()
-            )?;
-        }
-        if call.role == Role::MAKER {
-            file.write_all(launcher.memory.as_bytes())?;
-        }
-        file.write_all(call.brief.shared.as_bytes())?;
-        Ok(file)
-    }
+fn write_system_prompt(call: &Call, io: Io<'_>) -> io::Result<NamedTempFile> {
+    // Beside the usage file it is out of the agent's reach, and is swept up after a crash.
+    let folder = io.usage_file.parent().unwrap_or(io.staging);
+    let mut file = NamedTempFile::with_prefix_in("system-", folder)?;
+    file.write_all(call.brief.shared.as_bytes())?;
+    Ok(file)
 }
 
 impl Agent for ClaudeAgent {
