@@ -6,6 +6,7 @@ mod exit;
 mod generate;
 mod init;
 mod limit_flags;
+mod report;
 mod resume;
 mod slash;
 mod status;
@@ -49,6 +50,8 @@ enum Command {
     Status(status::Flags),
     /// Let a folder's running agents finish, and start no more
     Stop(stop::Flags),
+    /// Find the duplicates in any folder of variants, and measure how distinct they are
+    Report(report::Flags),
     /// Install /project:infinite and /infinite for Claude Code, and a starter spec
     Init(init::Flags),
     /// Answer a slash command that Claude Code describes on stdin
@@ -65,6 +68,7 @@ pub fn main() -> ExitCode {
         Command::Resume(flags) => resume::run(flags),
         Command::Status(flags) => status::run(&flags),
         Command::Stop(flags) => stop::run(&flags),
+        Command::Report(flags) => report::run(flags),
         Command::Init(flags) => init::run(&flags),
         Command::Slash => slash::run(),
     })

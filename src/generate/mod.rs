@@ -13,6 +13,7 @@ mod planning;
 mod preview;
 mod publish;
 mod records;
+mod report;
 mod schedule;
 mod settings;
 pub mod spec;
@@ -21,5 +22,6 @@ mod wave;
 
 pub use preview::preview;
 pub use records::{Tally, tally};
+pub use report::{Coverage, Duplicate, Report, report};
 pub use schedule::Generation;
 pub use settings::{Count, Job, Settings};

@@ -17,7 +17,7 @@ use super::memory::{Known, exists};
 use super::records::{self, Stage};
 use super::{Generation, Job, survey};
 use crate::engine::{Finished, Run};
-use crate::gate::{self, Dedup, Print, Rejection};
+use crate::gate::{self, Dedup, Print, Reader, Rejection};
 use crate::process::Command;
 use crate::similarity::stamp;
 use crate::store::StoreError;
@@ -41,7 +41,9 @@ impl Generation<'_> {
         if let Some((gate, print)) = &mut copies {
             let direction = assignment.direction.to_string();
             // A copy stays in staging, so a crash here leaves `reconcile` nothing to count.
-            if let Err(copy) = self.run.store().transact(|db| gate.check(db, print, &direction))? {
+            if let Err(copy) =
+                self.run.store().transact(|db| gate.check(db, "", print, &direction))?
+            {
                 return Ok(Err(copy));
             }
         }
@@ -62,7 +64,7 @@ impl Generation<'_> {
         let known = self.run.store().transact(|db| {
             finished.forget(db)?;
             if let Some((gate, print)) = copies {
-                gate.admit(db, &assignment.name, &print)?;
+                gate.admit(db, "", &assignment.name, &print)?;
             }
             record_published(db, self.run.id(), assignment, &path)
         })?;
@@ -91,7 +93,8 @@ impl Generation<'_> {
     /// Reads a candidate for the copy gate, on another thread.
     async fn print(&self, candidate: &Path) -> Option<Print> {
         let candidate = (self.job.settings.dedup != Dedup::Off).then(|| candidate.to_owned())?;
-        let reading = tokio::task::spawn_blocking(move || Print::read(&candidate, survey::title));
+        let reader = Reader { dedup: self.job.settings.dedup, title_of: survey::title };
+        let reading = tokio::task::spawn_blocking(move || reader.read(&candidate));
         Some(reading.await.expect("reading a candidate does not panic"))
     }
 

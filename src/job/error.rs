@@ -36,6 +36,9 @@ pub enum JobError {
     /// The user's check would fail for every candidate.
     #[error("--check cannot run: {0}")]
     Check(String),
+    /// The embedding model is not to be had.
+    #[error("--dedup semantic cannot run: {0}; --dedup text needs no model")]
+    Semantic(String),
     /// A reply is one text, so it cannot be a directory.
     #[error(
         "--oneshot makes single files, and `{0}` names a directory; leave out --oneshot, or give --name"

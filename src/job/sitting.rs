@@ -117,8 +117,12 @@ impl Sitting {
             Progress::Notice(message) => events(Event::Notice { message }),
             Progress::Doing(_) | Progress::Context { .. } | Progress::Plan(_) => {}
         };
+        let ready = async {
+            self.job.settings.dedup.prepare(&report).await.map_err(JobError::Semantic)?;
+            Ok(self.agent.prepare(processes, &report).await?)
+        };
         tokio::select! {
-            payer = self.agent.prepare(processes, &report) => Ok(payer?),
+            payer = ready => payer,
             () = control.winding_down() => Err(JobError::Interrupted),
         }
     }

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use hf_hub::progress::{DownloadEvent, ProgressEvent, ProgressHandler};
 use hf_hub::{HFClientSync, HFError};
+use tokio::sync::{oneshot, watch};
 
 use super::Error;
 use super::chat::Chat;
@@ -47,6 +48,25 @@ impl Files {
         let chat = Arc::new(Chat::read(&locate("tokenizer.json")?, config.vocabulary)?);
         Ok(Self { config, chat, weights: locate(WEIGHTS)? })
     }
+}
+
+/// Hears of a download, on the thread that makes it.
+pub type Listener = Box<dyn Fn(Download) + Send + Sync>;
+
+/// Runs `load` on a thread of its own, and passes the news of its download on to `report`.
+pub async fn load_in_background<T: Send + 'static>(
+    load: impl FnOnce(Listener) -> Result<T, Error> + Send + 'static,
+    report: impl Fn(Download),
+) -> Result<T, Error> {
+    let (news, mut downloads) = watch::channel(Download::default());
+    let (finish, finished) = oneshot::channel();
+    // Not `spawn_blocking`: a runtime that is shutting down would wait for the download.
+    std::thread::spawn(move || finish.send(load(Box::new(move |it| _ = news.send(it)))));
+    // This ends when the listener is dropped.
+    while downloads.changed().await.is_ok() {
+        report(*downloads.borrow_and_update());
+    }
+    finished.await.unwrap_or_else(|_| Err(Error::Compute("loading stopped".to_owned())))
 }
 
 /// Lets `gather` ask for the files of `model`, a folder or a Hugging Face repository.

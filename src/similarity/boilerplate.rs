@@ -34,7 +34,7 @@ impl Boilerplate {
         for (text, format) in
             templates.chain([(spec, Format::Prose), (spec, Format::Markup(Dialect::Page))])
         {
-            let Reading { words, tokens } = Reading::of(text, format);
+            let Reading { words, tokens, .. } = Reading::of(text, format);
             given.extend(every_hash(&words, &tokens));
         }
         Self { given, spec_lines: spec.lines().map(concept::terms).collect(), ..Self::default() }

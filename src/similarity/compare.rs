@@ -47,7 +47,7 @@ pub fn compare(
     direction: &str,
     boilerplate: &Boilerplate,
 ) -> Option<Likeness> {
-    if candidate.digest()? == earlier.digest()? {
+    if candidate.is_same_as(earlier) {
         return Some(Likeness { kind: Kind::Exact, score: 1.0 });
     }
     let (new, old) = (unshared(candidate, earlier), unshared(earlier, candidate));
@@ -56,7 +56,11 @@ pub fn compare(
         let [new, old] = [candidate, earlier].map(|it| it.parts.iter().collect::<Vec<_>>());
         return (candidate.opaque == earlier.opaque).then(|| content(&new, &old, boilerplate))?;
     }
-    content(&new, &old, boilerplate).or_else(|| {
+    let meaning = || {
+        let score = candidate.meaning.as_ref()?.shared_with(earlier.meaning.as_ref()?)?;
+        Some(Likeness { kind: Kind::Meaning, score })
+    };
+    content(&new, &old, boilerplate).or_else(meaning).or_else(|| {
         let [new, old] = [new, old].map(|it| it.into_iter().find_map(|part| part.title.as_ref()));
         let (terms, score) = new?.shared_with(old?)?;
         let is_own_idea = !boilerplate.dictates(&terms, direction);

@@ -53,8 +53,10 @@ pub fn read(path: &Path, most_bytes: usize) -> io::Result<Content> {
     let mut bytes = Vec::with_capacity(8192);
     file.by_ref().take(most_bytes as u64 + 1).read_to_end(&mut bytes)?;
     if bytes.len() <= most_bytes {
-        let (text, _, is_malformed) = encoding_rs::UTF_8.decode(&bytes);
-        if !is_malformed && !text.contains('\0') {
+        let (text, ..) = encoding_rs::UTF_8.decode(&bytes);
+        // A stray accent in another encoding leaves a text a text.
+        let is_legible = text.matches(char::REPLACEMENT_CHARACTER).count() * 20 <= bytes.len();
+        if is_legible && !text.contains('\0') {
             return Ok(Content::Text(text.into_owned()));
         }
     }

@@ -7,6 +7,7 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use super::concept::Title;
 use super::files::{self, Content};
+use super::meaning::{Embed, Meaning};
 use super::reading::{Format, Reading};
 use super::sketch::Sketch;
 use super::words::{Class, chain};
@@ -21,6 +22,8 @@ pub struct Fingerprint {
     pub(super) parts: Vec<Part>,
     /// The hashes of the files that were not read as text, summed.
     pub(super) opaque: u64,
+    /// Of the file that says most, if it was embedded.
+    pub(super) meaning: Option<Meaning>,
 }
 
 /// One text file.
@@ -38,16 +41,22 @@ impl Fingerprint {
     pub const VERSION: u32 = 1;
 
     /// Reads a file or a directory that goes by `title`. What cannot be read is left out.
-    pub fn read(path: &Path, title: Option<&str>) -> Self {
+    pub fn read(path: &Path, title: Option<&str>, embed: Option<Embed<'_>>) -> Self {
         let (mut fingerprint, mut room) = (Self::default(), MOST_BYTES);
+        let mut opening = String::new();
         for file in files::within(path) {
             let most_bytes = if fingerprint.parts.len() < MOST_PARTS { room } else { 0 };
             match files::read(&file, most_bytes) {
                 Ok(Content::Text(text)) if text.is_empty() => {}
                 Ok(Content::Text(text)) => {
                     room -= text.len().min(room);
-                    let name = file.file_name().unwrap_or_default().to_string_lossy();
-                    fingerprint.parts.push(Part::new(&name, &text, title));
+                    let format =
+                        Format::of(&file.file_name().unwrap_or_default().to_string_lossy());
+                    let reading = Reading::of(&text, format);
+                    fingerprint.parts.push(Part::new(&text, format, &reading, title));
+                    if !matches!(format, Format::Code(_)) && reading.opening.len() > opening.len() {
+                        opening = reading.opening;
+                    }
                 }
                 Ok(Content::Opaque(hash)) => {
                     fingerprint.opaque = fingerprint.opaque.wrapping_add(hash);
@@ -55,22 +64,13 @@ impl Fingerprint {
                 Err(_) => {}
             }
         }
+        fingerprint.meaning = embed.and_then(|embed| Meaning::of(&opening, embed));
         fingerprint
     }
 
-    /// Of a file with this name and content.
-    pub fn of_text(name: &str, text: &str, title: Option<&str>) -> Self {
-        Self { parts: vec![Part::new(name, text, title)], opaque: 0 }
-    }
-
-    /// The form in which it is stored.
-    pub fn to_bytes(&self) -> Vec<u8> {
-        postcard::to_allocvec(self).expect("every field has a known length")
-    }
-
-    /// `None` if `bytes` are not a stored fingerprint.
-    pub fn from_bytes(bytes: &[u8]) -> Option<Self> {
-        postcard::from_bytes(bytes).ok()
+    /// Whether the two differ in layout at most.
+    pub fn is_same_as(&self, other: &Self) -> bool {
+        self.digest().is_some_and(|digest| other.digest() == Some(digest))
     }
 
     /// Equal for variants whose files differ only in name and layout. `None` if nothing was read.
@@ -89,11 +89,9 @@ impl Fingerprint {
 }
 
 impl Part {
-    fn new(name: &str, text: &str, title: Option<&str>) -> Self {
-        let format = Format::of(name);
-        let reading = Reading::of(text, format);
+    fn new(text: &str, format: Format, reading: &Reading, title: Option<&str>) -> Self {
         Self {
-            digest: digest(text, format, &reading),
+            digest: digest(text, format, reading),
             text: Sketch::of_text(&reading.words),
             code: Sketch::of_code(&reading.tokens),
             title: title.and_then(|title| Title::declared_in(text, format, title)),

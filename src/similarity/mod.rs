@@ -1,4 +1,4 @@
-//! Tells a copy from an honest variant, with no model.
+//! Tells a copy from an honest variant.
 //!
 //! `reading` splits a file into its text and its code. A [`Fingerprint`] keeps a bounded sample of
 //! each. An [`Index`] finds the few variants worth comparing with a new one, and `compare` decides,
@@ -10,6 +10,7 @@ mod concept;
 mod files;
 mod fingerprint;
 mod index;
+mod meaning;
 mod overlap;
 mod postings;
 mod reading;
@@ -22,5 +23,6 @@ mod words;
 pub use compare::{Kind, Likeness};
 pub use files::stamp;
 pub use fingerprint::Fingerprint;
-pub use index::Index;
+pub use index::{Index, Keys};
+pub use meaning::Embed;
 pub use vendi::{EXACT_UP_TO, vendi, vendi_of_fingerprints};

@@ -25,7 +25,7 @@ pub fn vendi(vectors: &[Vec<f32>]) -> f64 {
 }
 
 /// The Vendi score of variants, each with the number of times that it occurs, by the cosine of
-/// their sets of features. Beyond [`EXACT_UP_TO`] they go in blocks that count as unrelated to
+/// their sets of features, boilerplate aside. Beyond [`EXACT_UP_TO`] they go in blocks that count as unrelated to
 /// each other, which can only raise the score.
 pub fn vendi_of_fingerprints(variants: &[(&Fingerprint, usize)], index: &Index) -> f64 {
     let total: usize = variants.iter().map(|(_, count)| count).sum();
@@ -42,7 +42,7 @@ fn kernel(variants: &[(&Fingerprint, usize)], index: &Index) -> DMatrix<f64> {
     let mut holdings = Vec::new();
     for (place, (variant, _)) in variants.iter().enumerate() {
         let hashes = variant.sketches().flat_map(|sketch| sketch.hashes());
-        let own = hashes.filter(|&hash| !index.is_given(hash));
+        let own = hashes.filter(|&hash| !index.is_boilerplate(hash));
         let digest = variant.digest().map_or(place as u32, short);
         holdings.extend(own.chain([digest]).map(|hash| (hash, place)));
     }

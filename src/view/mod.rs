@@ -7,6 +7,7 @@ mod figures;
 mod live;
 mod narration;
 mod opening;
+mod report;
 mod status;
 
 use std::io::{self, IsTerminal, Write};
@@ -18,6 +19,7 @@ use std::time::Duration;
 use console::Term;
 
 pub use narration::error_line;
+pub use report::report_lines;
 pub use status::status_lines;
 
 use crate::process::Tether;

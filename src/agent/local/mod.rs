@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 
 use futures::FutureExt;
 use futures::future::BoxFuture;
-use tokio::sync::{OnceCell, oneshot, watch};
+use tokio::sync::OnceCell;
 
 use self::length::Length;
 use super::{Access, Agent, Call, Io, Payer, Profile, Progress, Task, Unready};
@@ -44,20 +44,12 @@ impl LocalAgent {
     }
 
     async fn load(&self, report: &(dyn Fn(Progress) + Sync)) -> Result<Writer, model::Error> {
-        let (news, mut downloads) = watch::channel(Download::default());
-        let (finish, finished) = oneshot::channel();
         let model = self.model.clone();
-        // Not `spawn_blocking`: a runtime that is shutting down would wait for the download.
-        std::thread::spawn(move || {
-            let files = Files::find(&model, move |download| _ = news.send(download));
-            let _ = finish.send(files.and_then(|files| Writer::load(files, Kernel::Fastest)));
-        });
-        // This ends when `find` does, and drops the sender.
-        while downloads.changed().await.is_ok() {
-            let Download { done, total } = *downloads.borrow_and_update();
+        let load = move |listener| Writer::load(Files::find(&model, listener)?, Kernel::Fastest);
+        let report = |Download { done, total }| {
             report(Progress::Download { what: self.model.clone(), done, total });
-        }
-        finished.await.unwrap_or_else(|_| Err(model::Error::Compute("loading stopped".to_owned())))
+        };
+        model::load_in_background(load, report).await
     }
 
     fn explain(&self, error: &model::Error) -> String {

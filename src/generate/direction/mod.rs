@@ -26,3 +26,4 @@ pub use medium::Medium;
 pub use pace::Need;
 pub use picker::Picker;
 pub use planner::PlanError;
+pub use titles::quoted_in;

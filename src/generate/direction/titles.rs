@@ -1,7 +1,7 @@
 //! Finds values in the titles of variants that came with no direction.
 
-use super::catalog::Card;
-use super::deck::{Deck, Value};
+use super::catalog::{Card, Catalog, Sources};
+use super::deck::{Deck, Origin, Value};
 use super::hash::{self, Map, Set};
 use super::words;
 
@@ -20,6 +20,21 @@ pub struct Titles {
     taken: Set,
     /// For each deck, how many of its values have been compared with how many titles.
     compared: Vec<(usize, usize)>,
+}
+
+/// Each value of the spec's own axes, with its axis and the number of different titles that quote it.
+pub fn quoted_in<'a>(
+    titles: impl Iterator<Item = &'a str>,
+    sources: Sources,
+) -> Vec<(String, String, usize)> {
+    let (mut decks, mut found) = (Catalog::new(sources, 0).decks, Titles::default());
+    decks.retain(|deck| deck.origin <= Origin::Listed);
+    titles.for_each(|title| found.add(title));
+    found.apply(&mut decks);
+    let values = decks.iter().flat_map(|deck| deck.values.iter().map(move |value| (deck, value)));
+    values
+        .map(|(deck, it)| (deck.name.clone(), it.choice.label.clone(), it.level as usize))
+        .collect()
 }
 
 impl Titles {

@@ -6,7 +6,7 @@ use std::path::Path;
 use rusqlite::Connection;
 
 use super::Memory;
-use crate::gate::{CopyGate, Dedup};
+use crate::gate::{CopyGate, Dedup, Member, Reader};
 use crate::generate::Job;
 use crate::generate::survey::{self, Listing};
 use crate::similarity::stamp;
@@ -36,5 +36,8 @@ pub fn open_copy_gate(
         variants.extend(others.map(|name| (name, stamp(&job.out.join(name)))));
     }
     variants.extend(series.zip(stamps));
-    CopyGate::open(db, &job.out, &variants, &job.spec.source, survey::title).map(Some)
+    let members: Vec<_> =
+        variants.into_iter().map(|(name, stamp)| Member { name, stamp, scope: "" }).collect();
+    let reader = Reader { dedup: job.settings.dedup, title_of: survey::title };
+    CopyGate::open(db, &job.out, &members, &job.spec.source, reader).map(Some)
 }

@@ -10,6 +10,10 @@ pub use code::Syntax;
 pub use markup::Dialect;
 
 use super::words::{self, Word};
+use crate::types::first_bytes;
+
+/// About as much as an embedding takes in.
+const OPENING_BYTES: usize = 1200;
 
 /// How a file is read.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -36,6 +40,8 @@ pub struct Token {
 pub struct Reading {
     pub words: Vec<Word>,
     pub tokens: Vec<Token>,
+    /// The start of the text, as it was written.
+    pub opening: String,
 }
 
 impl Format {
@@ -89,6 +95,10 @@ impl Reading {
 
     fn say(&mut self, text: &str) {
         words::split_into(&mut self.words, text);
+        if !text.is_empty() && self.opening.len() < OPENING_BYTES {
+            self.opening += first_bytes(text, OPENING_BYTES - self.opening.len());
+            self.opening.push(' ');
+        }
     }
 
     fn push_shape(&mut self, text: &str) {
