@@ -5,7 +5,10 @@ use std::path::PathBuf;
 use futures::FutureExt;
 use futures::future::BoxFuture;
 
-use super::{Access, Agent, AgentOptions, Call, Io, Payer, Profile, Progress, Unready, read_usage};
+use super::{
+    Access, Agent, AgentOptions, Call, Io, Payer, Price, Pricing, Profile, Progress, Unready,
+    read_usage,
+};
 use crate::process::{Command, Processes, Status, Tail};
 use crate::types::{Attempt, Ending, Usage};
 
@@ -94,7 +97,8 @@ impl CommandAgent {
             status if status.is_kill() => Ending::Crashed(status.to_string()),
             status => Ending::Failed(status.to_string()),
         };
-        let usage = read_usage(io.usage_file).unwrap_or_else(|error| {
+        let price = self.pricing().price().or_else(|| Price::listed(self.options.model.as_ref()?));
+        let usage = read_usage(io.usage_file, price).unwrap_or_else(|error| {
             (io.report)(Progress::Notice(format!(
                 "the agent's INFINITE_USAGE file is unusable: {error}"
             )));
@@ -115,6 +119,11 @@ impl Agent for CommandAgent {
             small: false,
             estimate: Usage::default(),
         }
+    }
+
+    /// `--model` alone does not say that the command bills by tokens, so it lowers no reservation.
+    fn pricing(&self) -> Pricing {
+        self.options.price.map_or(Pricing::Reported, |rates| Pricing::ByTokens(rates.into()))
     }
 
     fn prepare<'a>(

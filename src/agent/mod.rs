@@ -6,6 +6,7 @@ mod command;
 #[cfg(feature = "local")]
 mod local;
 mod options;
+mod prices;
 mod usage_file;
 
 use futures::future::BoxFuture;
@@ -16,6 +17,7 @@ pub use command::CommandAgent;
 #[cfg(feature = "local")]
 pub use local::LocalAgent;
 pub use options::AgentOptions;
+pub use prices::{InvalidRates, Price, Pricing, Rates, Tokens};
 pub use usage_file::read_usage;
 
 use crate::process::Processes;
@@ -26,6 +28,12 @@ use crate::types::{Attempt, Usage};
 pub trait Agent: Send + Sync {
     /// What the engine and the modes need to know about this agent.
     fn profile(&self) -> Profile;
+
+    /// How the cost of its calls is found. With a price, the engine works out the first reservation.
+    /// It may become known in [`Self::prepare`].
+    fn pricing(&self) -> Pricing {
+        Pricing::Reported
+    }
 
     /// Refuses work that is beyond this agent, at once and before anything is loaded.
     fn accepts(&self, _task: &Task<'_>) -> Result<(), Unready> {

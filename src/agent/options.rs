@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use super::Unready;
+use super::{Rates, Unready};
 
 /// Choices that each agent takes in its own terms. None holds a key.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -16,6 +16,8 @@ pub struct AgentOptions {
     pub effort: Option<String>,
     /// Where the model's API is.
     pub base_url: Option<String>,
+    /// What the model's tokens cost, for an agent that reports no money.
+    pub price: Option<Rates>,
     /// Tools to make available and allow, beyond reading the project and writing the variant.
     pub allowed_tools: Vec<String>,
     /// The agent may search the web and fetch pages.
@@ -35,12 +37,22 @@ impl AgentOptions {
 
     /// Each choice as the flag and the value that make it.
     pub fn flags(&self) -> Vec<(&'static str, String)> {
-        let Self { model, effort, base_url, allowed_tools, web, mcp_configs, skills, extra_args } =
-            self.clone();
+        let Self {
+            model,
+            effort,
+            base_url,
+            price,
+            allowed_tools,
+            web,
+            mcp_configs,
+            skills,
+            extra_args,
+        } = self.clone();
         let values = [
             ("--model", Vec::from_iter(model)),
             ("--effort", Vec::from_iter(effort)),
             ("--base-url", Vec::from_iter(base_url)),
+            ("--price", Vec::from_iter(price.map(|rates| rates.to_string()))),
             ("--allowed-tools", allowed_tools),
             ("--web", Vec::from_iter(web.then(String::new))),
             ("--mcp-config", mcp_configs.iter().map(|it| it.display().to_string()).collect()),

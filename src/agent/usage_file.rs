@@ -6,6 +6,7 @@ use std::path::Path;
 
 use serde::Deserialize;
 
+use super::{Price, Tokens};
 use crate::types::{Usage, Usd};
 
 const MAX_REPORT_BYTES: u64 = 1 << 20;
@@ -20,8 +21,9 @@ struct Report {
     cache_creation_input_tokens: Option<u64>,
 }
 
-/// What the file at `path` reports. An absent file reports nothing.
-pub fn read_usage(path: &Path) -> std::io::Result<Usage> {
+/// What the file at `path` reports. An absent file reports nothing. Tokens that come without a
+/// cost are valued at `price`, as one request.
+pub fn read_usage(path: &Path, price: Option<Price>) -> std::io::Result<Usage> {
     if !path.is_file() {
         return Ok(Usage::default());
     }
@@ -34,8 +36,9 @@ pub fn read_usage(path: &Path) -> std::io::Result<Usage> {
         report.cache_read_input_tokens,
         report.cache_creation_input_tokens,
     ];
-    Ok(Usage {
-        cost: report.cost_usd,
-        tokens: counts.into_iter().flatten().reduce(u64::saturating_add),
-    })
+    let [input, output, cache_read, cache_write] = counts.map(Option::unwrap_or_default);
+    let is_counted = counts.iter().any(Option::is_some);
+    let tokens = is_counted.then_some(Tokens { input, cache_read, cache_write, output });
+    let priced = price.zip(tokens).map(|(price, tokens)| price.of_request(tokens));
+    Ok(Usage { cost: report.cost_usd.or(priced), tokens: tokens.map(Tokens::total) })
 }

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use clap::{Args, ValueEnum};
 
 use super::exit::Refusal;
-use crate::agent::AgentOptions;
+use crate::agent::{AgentOptions, Rates};
 use crate::job::AgentChoice;
 
 #[derive(Args)]
@@ -26,6 +26,9 @@ pub struct AgentFlags {
     /// The address of the agent's provider
     #[arg(long, value_name = "URL")]
     base_url: Option<String>,
+    /// Dollars for a million input and output tokens (2/10, or 0), for an agent that reports only tokens
+    #[arg(long, value_name = "IN/OUT")]
+    price: Option<Rates>,
     /// Further tools that the agent may use, in its own terms
     #[arg(long, value_name = "TOOLS")]
     allowed_tools: Vec<String>,
@@ -56,6 +59,7 @@ impl AgentFlags {
             model: self.model,
             effort: self.effort,
             base_url: self.base_url,
+            price: self.price,
             allowed_tools: self.allowed_tools,
             web: self.web,
             mcp_configs: self.mcp_config,

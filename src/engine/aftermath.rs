@@ -16,7 +16,7 @@ pub fn settle(store: &Store, run: &mut RunRecord) -> Result<(), StoreError> {
         let calls = journal::dead_calls(db, run.id)?;
         for call in &calls {
             let workspace = Workspace::of(store, run.id, &call.key);
-            let usage = read_usage(&workspace.usage_file()).unwrap_or_default();
+            let usage = read_usage(&workspace.usage_file(), None).unwrap_or_default();
             let seen = journal::seen(db, &call.account)?.raised_to(usage);
             run.spend += bill(usage, seen.for_unreported(call.forfeit));
             journal::save_seen(db, &call.account, seen)?;

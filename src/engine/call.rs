@@ -171,7 +171,7 @@ impl Run {
         if let (Ending::Done, Some((flag, figure)), false) =
             (&attempt.ending, blind_cap, *role == Role::PLANNER)
         {
-            let remedy = "have it report its use (a command writes to INFINITE_USAGE), or resume with --no-limit";
+            let remedy = "have it report its use (a command writes to INFINITE_USAGE, and --price turns its tokens into a cost), or resume with --no-limit";
             self.control().wind_down(Stop::Error(format!(
                 "{flag} cannot hold, because the agent reports no {figure}; {remedy}"
             )));

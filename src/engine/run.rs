@@ -6,17 +6,17 @@ use std::sync::{Mutex, MutexGuard};
 use std::time::{Duration, Instant};
 
 use tokio::sync::Notify;
-use xxhash_rust::xxh3::xxh3_128;
 
 use super::admission::Admission;
 use super::budget::{Budget, Room};
+use super::forecast::Forecast;
 use super::pacing::Pacing;
 use super::workspace::Workspace;
 use super::{Control, aftermath, journal};
 use crate::agent::Agent;
 use crate::process::{Command, Exit, Processes, Tail};
 use crate::store::{Store, StoreError};
-use crate::types::{Event, Events, Limits, Role, RunState, Secrets, Spend, Stop, Usd};
+use crate::types::{Basis, Event, Events, Limits, Role, RunState, Secrets, Spend, Stop, Usd};
 
 /// How often the running time is noted, so that a crash forgets little of it.
 const BEAT: Duration = Duration::from_secs(30);
@@ -53,8 +53,7 @@ pub struct Run {
     /// Rung whenever a waiting call's turn may have come.
     pub(super) changed: Notify,
     admission: Mutex<Admission>,
-    /// Names this subject and agent among the stored reservations.
-    account: u128,
+    forecast: Forecast,
     said: Mutex<HashSet<String>>,
     opened: Instant,
     earlier_time: Duration,
@@ -73,11 +72,11 @@ impl Run {
         }
         let mark = Some(setup.processes.mark());
         store.with(|db| journal::set_state(db, *id, RunState::Running, None, mark))?;
-        let profile = agent.profile();
-        let budget = Budget::new(setup.limits.clone(), profile.estimate, spend);
+        let forecast = Forecast::new(&**agent, &setup.subject);
+        let budget = Budget::new(setup.limits.clone(), forecast.estimate, spend);
         Ok(Self {
             admission: Mutex::new(Admission::new(budget, Pacing::new(setup.width))),
-            account: xxh3_128(format!("{}\0{}", profile.identity, setup.subject).as_bytes()),
+            forecast,
             secrets: Secrets::from_environment(),
             changed: Notify::new(),
             said: Mutex::default(),
@@ -143,13 +142,10 @@ impl Run {
         Ok(self.admission().budget.room(role))
     }
 
-    /// The cost reserved for a call of `role`, and whether a call has really cost that.
-    pub fn expected_cost(&self, role: Role) -> Result<(Usd, bool), StoreError> {
+    /// The cost reserved for a call of `role`, and what that rests on.
+    pub fn expected_cost(&self, role: Role) -> Result<(Usd, Basis), StoreError> {
         self.introduce(role)?;
-        let budget = &self.admission().budget;
-        let is_measured =
-            budget.seen(role).is_some_and(|seen| seen.proven && seen.highest.cost.is_some());
-        Ok((budget.reservation(role).cost, is_measured))
+        Ok(self.forecast.expected_cost(&self.admission().budget, role))
     }
 
     /// How many agents may run at once now. It shrinks when the provider pushes back.
@@ -218,7 +214,7 @@ impl Run {
     }
 
     pub(super) fn account(&self, role: Role) -> String {
-        format!("{role} {:032x}", self.account)
+        self.forecast.account(role)
     }
 
     /// Loads what earlier runs saw of `role`.

@@ -118,11 +118,6 @@ fn plain(direction: &Direction) -> String {
     sentences.collect::<Vec<_>>().join(" ")
 }
 
-/// About how many tokens `text` takes: four ASCII characters make one, and any other character one.
-pub fn estimate_tokens(text: &str) -> u64 {
-    text.chars().map(|c| if c.is_ascii() { 1 } else { 4 }).sum::<u64>().div_ceil(4)
-}
-
 /// Appends as many of `lines` as fit in `room`, under a heading unless there are none.
 fn section(text: &mut String, heading: &str, lines: impl Iterator<Item = String>, room: usize) {
     let mut used = 0;

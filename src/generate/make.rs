@@ -11,7 +11,7 @@ use super::{Generation, brief};
 use crate::agent::{Access, Brief, Call};
 use crate::engine::{Finished, Request};
 use crate::gate::{self, Rejection};
-use crate::types::{Event, Reason, Role, Stop};
+use crate::types::{Event, Reason, Role, Stop, estimate_tokens};
 
 impl Generation<'_> {
     /// Works on an assignment until it is published or given up. A stop leaves it open. While the
@@ -68,7 +68,7 @@ impl Generation<'_> {
             context_limit.is_some(),
         );
         if context_limit.is_some_and(|limit| {
-            brief::estimate_tokens(&self.shared_brief) + brief::estimate_tokens(&own) > limit
+            estimate_tokens(&self.shared_brief) + estimate_tokens(&own) > limit
         }) {
             return Err(Stop::Context);
         }

@@ -23,6 +23,7 @@ impl AgentChoice {
     pub(super) fn build(&self, project: &Path, out: &Path) -> Result<Box<dyn Agent>, Unready> {
         Ok(match self.clone() {
             Self::Claude(options) => {
+                options.refuse("Claude Code reports its own cost, so it", &["--price"])?;
                 Box::new(ClaudeAgent::new(options, project.to_owned(), out.to_owned()))
             }
             Self::Command(script, options) => {
@@ -43,7 +44,7 @@ impl AgentChoice {
     /// What of this would run code or send data where the user chose, to be shown before a resume.
     pub(super) fn stored_command(&self) -> Option<String> {
         let flags = self.options().flags().into_iter();
-        let shown = flags.filter(|(flag, _)| !matches!(*flag, "--model" | "--effort"));
+        let shown = flags.filter(|(flag, _)| !matches!(*flag, "--model" | "--effort" | "--price"));
         let flags: String = shown.map(|(flag, value)| format!(" {flag} {value}")).collect();
         match self {
             Self::Command(script, _) if flags.is_empty() => Some(script.clone()),

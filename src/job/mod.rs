@@ -1,6 +1,7 @@
 //! Whole runs: an [`Order`] is checked, then run or previewed, and can be resumed, watched or stopped.
 
 mod agent_choice;
+mod cost;
 mod error;
 mod limits;
 mod order;

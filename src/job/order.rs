@@ -130,7 +130,8 @@ impl CheckedOrder {
     /// Sends the assignments that [`Self::run`] would begin with. Starts no agent and writes nothing.
     pub fn preview(self, events: &Events) -> Result<Summary, JobError> {
         let Self { sitting, listing } = self;
-        events(Event::Started(Box::new(Opening { dry_run: true, ..sitting.opening() })));
+        let estimate = sitting.forecast();
+        events(Event::Started(Box::new(Opening { dry_run: true, estimate, ..sitting.opening() })));
         if let Err(refusal) = sitting.accepted() {
             events(Event::Notice { message: format!("a real run would stop here: {refusal}") });
         }

@@ -6,9 +6,9 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use super::{AgentChoice, GivenLimits, JobError};
-use crate::agent::{Agent, AgentOptions, Payer, Progress, Task, Unready};
-use crate::engine::{Control, Run, RunSetup};
+use super::{AgentChoice, GivenLimits, JobError, cost};
+use crate::agent::{Agent, AgentOptions, Payer, Pricing, Progress, Task, Unready};
+use crate::engine::{self, Control, Run, RunSetup};
 use crate::generate::naming::Naming;
 use crate::generate::spec::Spec;
 use crate::generate::{Generation, Job, Settings};
@@ -16,7 +16,7 @@ use crate::process::Processes;
 use crate::project::Project;
 use crate::store::Store;
 use crate::types::{
-    Estimate, Event, Events, Limits, Opening, Role, RunState, Spend, Stop, Summary, Usd,
+    Estimate, Event, Events, Limits, Opening, Role, RunState, Spend, Stop, Summary,
 };
 
 /// From this many variants on, the user is told beforehand what they may cost.
@@ -88,10 +88,22 @@ impl Sitting {
     }
 
     pub fn limits(&self) -> Limits {
-        self.stored.limits.in_force(
-            self.job.settings.count,
-            self.agent.profile().estimate.cost == Some(Usd::ZERO),
-        )
+        self.stored.limits.in_force(self.job.settings.count, cost::is_free(&*self.agent))
+    }
+
+    /// What decides the cost of a call, beside the agent.
+    fn subject(&self) -> String {
+        let Job { settings, naming, spec, .. } = &self.job;
+        format!("{} {} {}", settings.oneshot, naming.pattern, spec.source)
+    }
+
+    /// What a dry run can say of the cost. Records that cannot be read are as good as none.
+    pub fn forecast(&self) -> Option<Estimate> {
+        let store = Store::read(&self.job.out).ok().flatten();
+        let from = |store| engine::expected_cost(&*self.agent, &self.subject(), Role::MAKER, store);
+        let each = from(store.as_ref()).or_else(|_| from(None)).ok()?;
+        let variants = self.job.settings.count.fixed().into_iter().chain(self.limits().runs).min();
+        cost::estimate(each, variants, matches!(self.stored.agent, AgentChoice::Claude(_)))
     }
 
     pub fn accepted(&self) -> Result<(), Unready> {
@@ -119,7 +131,9 @@ impl Sitting {
         };
         let ready = async {
             self.job.settings.dedup.prepare(&report).await.map_err(JobError::Semantic)?;
-            Ok(self.agent.prepare(processes, &report).await?)
+            let payer = self.agent.prepare(processes, &report).await?;
+            cost::require_price(&*self.agent, &self.limits())?;
+            Ok(payer)
         };
         tokio::select! {
             payer = ready => payer,
@@ -155,7 +169,7 @@ impl Sitting {
         payer: &Payer,
         surroundings: Surroundings,
     ) -> Result<Summary, JobError> {
-        let opening = self.opening();
+        let (opening, subject, pricing) = (self.opening(), self.subject(), self.agent.pricing());
         let (Self { stored, job, agent }, Surroundings { processes, control, events }) =
             (self, surroundings);
         let run = Run::open(RunSetup {
@@ -166,16 +180,15 @@ impl Sitting {
             limits: opening.limits.clone(),
             width: job.settings.wave_size,
             timeout: stored.timeout,
-            subject: format!("{} {} {}", job.settings.oneshot, job.naming.pattern, job.spec.source),
+            subject,
             control,
             events,
         })?;
         let generation = Generation::open(&run, &job)?;
         let (count, published) = (opening.count, generation.tally().published);
-        let (each, measured) = run.expected_cost(Role::MAKER)?;
+        let each = run.expected_cost(Role::MAKER)?;
         let variants = count.unwrap_or(0).saturating_sub(published);
-        let is_worth_saying =
-            variants >= LARGE_COUNT && each > Usd::ZERO && (measured || *payer != Payer::Unknown);
+        let reports_cost = pricing == Pricing::Reported && *payer != Payer::Unknown;
         run.emit(Event::Started(Box::new(Opening {
             payer: match payer {
                 Payer::Subscription(words) | Payer::Metered(words) => Some(words.clone()),
@@ -183,11 +196,8 @@ impl Sitting {
                 Payer::Unknown => None,
             },
             list_price: matches!(payer, Payer::Subscription(_)),
-            estimate: is_worth_saying.then_some(Estimate {
-                each_usd: each,
-                total_usd: each * variants,
-                measured,
-            }),
+            estimate: cost::estimate(each, Some(variants), reports_cost)
+                .filter(|_| variants >= LARGE_COUNT),
             published,
             spend: run.spent(),
             ..opening

@@ -96,10 +96,28 @@ pub struct Opening {
 pub struct Estimate {
     /// One variant.
     pub each_usd: Usd,
-    /// All of them.
-    pub total_usd: Usd,
-    /// It rests on an earlier run of this spec and agent, and not on a guess.
-    pub measured: bool,
+    /// All of them, where their number is known.
+    pub total_usd: Option<Usd>,
+    /// What it rests on.
+    #[serde(flatten)]
+    pub basis: Basis,
+}
+
+/// What an estimate rests on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(tag = "basis", rename_all = "snake_case")]
+pub enum Basis {
+    /// The dearest call of an earlier run of this spec and agent.
+    Measured,
+    /// The model's price, for a call of this size.
+    Price {
+        /// Tokens sent, cached ones included.
+        input_tokens: u64,
+        /// Tokens received.
+        output_tokens: u64,
+    },
+    /// Nothing but caution.
+    Guess,
 }
 
 /// How a run went, across resumes.

@@ -3,7 +3,7 @@
 use console::style;
 
 use super::figures::{counted, duration, tokens};
-use crate::types::{Estimate, Limits, Opening, one_line};
+use crate::types::{Basis, Estimate, Limits, Opening, one_line};
 
 /// Where the text of a [`row`] begins.
 pub const ROW_INDENT: &str = "            ";
@@ -41,9 +41,18 @@ pub fn row(label: &str, text: &str) -> String {
 }
 
 fn describe_estimate(estimate: &Estimate, limits: &Limits) -> String {
-    let basis = if estimate.measured { "the dearest so far" } else { "a cautious guess" };
+    let basis = match estimate.basis {
+        Basis::Measured => "the dearest so far".to_owned(),
+        Basis::Price { input_tokens, output_tokens } => format!(
+            "the price of {} tokens in and {} out; short variants cost far less",
+            tokens(input_tokens),
+            tokens(output_tokens)
+        ),
+        Basis::Guess => "a cautious guess".to_owned(),
+    };
+    let total = estimate.total_usd.map(|total| format!("{total}, at ")).unwrap_or_default();
     let advice = if limits.cost.is_none() { "; cap it with --max-cost" } else { "" };
-    format!("{}, at {} each ({basis}){advice}", estimate.total_usd, estimate.each_usd)
+    format!("{total}{} each ({basis}){advice}", estimate.each_usd)
 }
 
 fn describe_limits(opening: &Opening) -> Option<String> {

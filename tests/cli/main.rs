@@ -9,6 +9,7 @@ mod limits;
 mod local;
 mod other_mode;
 mod planner;
+mod prices;
 mod processes;
 mod resume;
 #[cfg(target_os = "linux")]
