@@ -119,7 +119,7 @@ impl Memory {
 
     fn note_name(&mut self, name: &str) {
         if !self.pattern.has_number() {
-            self.names.insert(name.to_lowercase());
+            self.names.extend(super::naming::known_as(name));
         }
     }
 }

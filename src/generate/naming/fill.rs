@@ -1,6 +1,9 @@
 //! Turns a pattern, a number and a direction into a name.
 
+use unicode_normalization::UnicodeNormalization;
+
 use super::Pattern;
+use super::identifier::{bars_hyphens, is_importable, is_reserved};
 use super::placeholder::Part;
 use crate::types::{Direction, first_bytes};
 
@@ -36,9 +39,14 @@ pub fn name(
     });
     let counters = (number.max(2)..=u64::MAX).map(|counter| vec![counter.to_string()]);
     let longer = other_values.chain(counters);
+    let is_free = |name: &String| {
+        // `Hero.ts` and `Hero/` would answer an import that is meant for `Hero.tsx`.
+        let stem = name.strip_suffix(&pattern.suffix()).unwrap_or(name);
+        !(taken(name) || taken(stem) || (is_importable(pattern) && is_reserved(stem)))
+    };
     std::iter::once(plain.clone())
         .chain(longer.map(|added| write(Adjustment { added, without_digits: false })))
-        .find(|name| !taken(name))
+        .find(is_free)
         .unwrap_or(plain.clone())
 }
 
@@ -55,11 +63,15 @@ fn write(pattern: &Pattern, number: u64, direction: &Direction, adjustment: &Adj
             Part::Free(label) => {
                 let mut value = values.next().unwrap_or_default();
                 if adjustment.without_digits {
-                    value.retain(|c| !c.is_ascii_digit());
+                    value = value.nfkc().filter(|c| !c.is_ascii_digit()).collect();
                 }
                 let style = Style::of(label, pattern);
                 let mut words = value_words(&value);
-                let starts_identifier = name.is_empty() && style.separator.is_empty();
+                let starts_identifier = name.is_empty()
+                    && (style.separator.is_empty()
+                        || (is_importable(pattern)
+                            && style.separator == "_"
+                            && today_as(label).is_none()));
                 if words
                     .first()
                     .is_none_or(|word| starts_identifier && word.starts_with(char::is_numeric))
@@ -82,7 +94,9 @@ fn write(pattern: &Pattern, number: u64, direction: &Direction, adjustment: &Adj
 /// most telling value that no other label has.
 fn values_for(labels: &[&str], direction: &Direction) -> Vec<String> {
     let named: Vec<_> = labels.iter().map(|label| axis_value(label, direction)).collect();
-    let mut spare = direction.values().filter(|value| !named.contains(&Some(value)));
+    let mut spare = direction
+        .values()
+        .filter(|value| !named.contains(&Some(value)) && !value_words(value).is_empty());
     let value = |(label, named): (&&str, &Option<&str>)| match named {
         Some(value) => (*value).to_owned(),
         None => today_as(label).unwrap_or_else(|| spare.next().unwrap_or_default().to_owned()),
@@ -115,16 +129,18 @@ fn today_as(label: &str) -> Option<String> {
 pub fn words(text: &str) -> Vec<String> {
     let mut spaced = String::new();
     let mut after_lower = false;
-    for c in text.chars().filter(|c| !"'’".contains(*c)) {
+    // Python looks for a module under this form of its name.
+    for c in text.nfkc().filter(|c| !"'’".contains(*c)) {
         if after_lower && c.is_uppercase() {
             spaced.push(' ');
         }
         after_lower = c.is_lowercase();
         spaced.push(c);
     }
-    // Combining marks are part of a word in many scripts, but no letters to `char`.
+    // What identifiers allow, less the underscore and what cannot be seen.
     static WORD: std::sync::LazyLock<regex::Regex> = std::sync::LazyLock::new(|| {
-        regex::Regex::new(r"[\p{L}\p{Nd}][\p{L}\p{Nd}\p{Mn}\p{Mc}]*").expect("a valid expression")
+        let word = r"[\p{XID_Start}\p{Nd}--\p{DI}][\p{XID_Continue}&&[\p{L}\p{N}\p{M}]--\p{DI}]*";
+        regex::Regex::new(word).expect("a valid expression")
     });
     WORD.find_iter(&spaced).map(|word| word.as_str().to_owned()).collect()
 }
@@ -166,7 +182,7 @@ impl Style {
             return Self { separator: "", first_capital, later_capitals: true };
         }
         let hyphens = !fixed.contains('_') && (fixed.contains('-') || label.contains('-'));
-        let separator = if hyphens { "-" } else { "_" };
+        let separator = if hyphens && !bars_hyphens(pattern) { "-" } else { "_" };
         Self { separator, first_capital: false, later_capitals: false }
     }
 
@@ -177,7 +193,7 @@ impl Style {
             let (first, rest) = word.split_at(word.ceil_char_boundary(usize::from(capital)));
             first.to_uppercase() + rest
         });
-        cased.collect::<Vec<_>>().join(self.separator)
+        cased.collect::<Vec<_>>().join(self.separator).nfkc().collect()
     }
 
     fn cut(self, text: &str, limit: usize) -> &str {

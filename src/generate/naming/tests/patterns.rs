@@ -85,8 +85,43 @@ fn a_taken_name_grows_by_another_value_and_then_by_a_number() {
     assert_eq!(name(&["HeroSplit.tsx", "HeroSplitDark.tsx"]), "HeroSplit3.tsx");
 }
 
+#[test]
+fn a_module_is_never_named_what_cannot_be_imported() {
+    for (text, value, name) in [
+        ("{name}.py", "class", "class_dark.py"),
+        ("{name}.py", "Random", "random_dark.py"),
+        ("{module-name}.py", "3D ﬁre", "variant_3d_fire.py"),
+        ("{name}/", "1984", "variant_1984"),
+        ("{name}.tsx", "Page", "page_dark.tsx"),
+        ("{Name}.tsx", "map", "MapDark.tsx"),
+        ("Hero{Name}.tsx", "🌊", "HeroDark.tsx"),
+        ("Hero{Name}.tsx", "1\u{fe0f}\u{20e3} cafe\u{301}", "Hero1Café.tsx"),
+        ("{slug}.md", "class", "class.md"),
+        ("{slug}.md", "1984", "1984.md"),
+    ] {
+        let direction = Direction::from_iter([("a", value), ("b", "dark")]);
+        assert_eq!(pattern(text).name(7, &direction, &|_| false), name);
+    }
+}
+
 proptest! {
     #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
+
+    #[test]
+    fn names_for_code_are_identifiers(
+        text in r"(Hero\{Name\}\.tsx|\{Name\}\.tsx|\{heroName\}\.ts|\{name\}(_\{n\})?\.py)",
+        values in prop::collection::vec(r"\PC{0,20}|[0-9٣ ½ͺⸯำİǰ™‿·-]{0,5}", 0..3),
+    ) {
+        use unicode_normalization::is_nfkc;
+        static IDENTIFIER: std::sync::LazyLock<regex::Regex> = std::sync::LazyLock::new(|| {
+            regex::Regex::new(r"^\p{XID_Start}\p{XID_Continue}*\.[a-z]+$").unwrap()
+        });
+        let direction: Direction = ["x", "y", "z"].into_iter().zip(values).collect();
+        let first = pattern(&text).name(1, &direction, &|_| false);
+        for name in [pattern(&text).name(2, &direction, &|name| name == first), first] {
+            prop_assert!(IDENTIFIER.is_match(&name) && is_nfkc(&name), "{name}");
+        }
+    }
 
     #[test]
     fn names_are_safe_distinct_and_read_back(

@@ -1,0 +1,35 @@
+//! What a name must avoid if code is to import it.
+
+use unicode_normalization::UnicodeNormalization;
+
+use super::Pattern;
+
+/// Languages in which a module's name is an identifier, so that it cannot hold a hyphen.
+const STRICT: [&str; 9] = ["py", "pyi", "rs", "java", "kt", "scala", "cs", "swift", "dart"];
+const LENIENT: [&str; 12] =
+    ["js", "jsx", "mjs", "cjs", "ts", "tsx", "mts", "vue", "svelte", "astro", "go", "rb"];
+
+/// Whether the pattern's variants may be imported by name. A directory may be a package.
+pub fn is_importable(pattern: &Pattern) -> bool {
+    pattern.is_directory() || bars_hyphens(pattern) || has_extension(pattern, &LENIENT)
+}
+
+pub fn bars_hyphens(pattern: &Pattern) -> bool {
+    has_extension(pattern, &STRICT)
+}
+
+fn has_extension(pattern: &Pattern, extensions: &[&str]) -> bool {
+    pattern.extension().is_some_and(|it| extensions.contains(&it.to_lowercase().as_str()))
+}
+
+pub fn is_reserved(stem: &str) -> bool {
+    let lines = include_str!("reserved.txt").lines().filter(|line| !line.starts_with('#'));
+    lines.flat_map(str::split_whitespace).any(|word| word == stem)
+}
+
+/// All that an entry of a folder answers to, in lower case: `Hero.d.ts` is also `hero`.
+pub fn known_as(name: &str) -> [String; 2] {
+    let name: String = name.to_lowercase().nfkc().collect();
+    let stem = name.rsplit_once('.').map_or(&*name, |(stem, _)| stem);
+    [stem.strip_suffix(".d").unwrap_or(stem).to_owned(), name]
+}
