@@ -5,6 +5,7 @@ mod claude;
 mod command;
 #[cfg(feature = "local")]
 mod local;
+mod mcp;
 mod options;
 mod prices;
 mod usage_file;

@@ -11,7 +11,7 @@ use super::admission::Place;
 use super::pacing::{PlanVerdict, judge_plan};
 use super::{Run, journal};
 use crate::agent::{Access, Call, Io, Progress};
-use crate::store::StoreError;
+use crate::store::{StoreError, make_inert};
 use crate::types::{Attempt, Ending, Event, PlanUsage, Role, Stop, one_line};
 
 /// Asks for one call.
@@ -250,6 +250,7 @@ impl Run {
                     .folder()
                     .new_rejected(&format!("unfinished-{}-{key}", self.id()))?;
                 fs::rename(&staging, kept.join("work"))?;
+                make_inert(&kept);
                 self.notice(format!(
                     "what an unfinished attempt had written is kept in {}",
                     kept.display()
@@ -295,6 +296,7 @@ impl Finished<'_> {
         if let Some(call) = &self.call {
             fs::write(kept.join("brief.md"), call.whole_prompt(&self.staging))?;
         }
+        make_inert(&kept);
         let Attempt { log, stderr, .. } = &self.attempt;
         let log = crate::types::last_bytes(log, 64 << 10);
         fs::write(

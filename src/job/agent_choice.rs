@@ -45,7 +45,8 @@ impl AgentChoice {
     pub(super) fn stored_command(&self) -> Option<String> {
         let flags = self.options().flags().into_iter();
         let shown = flags.filter(|(flag, _)| !matches!(*flag, "--model" | "--effort" | "--price"));
-        let flags: String = shown.map(|(flag, value)| format!(" {flag} {value}")).collect();
+        let flags: String =
+            shown.map(|(flag, value)| format!(" {flag} {value}").trim_end().to_owned()).collect();
         match self {
             Self::Command(script, _) if flags.is_empty() => Some(script.clone()),
             Self::Command(script, _) => Some(format!("{script}, with{flags}")),

@@ -14,6 +14,7 @@ pub struct Command {
     env: Vec<(OsString, Option<OsString>)>,
     directory: Option<OsString>,
     pub(super) receipt: Option<OsString>,
+    pub(super) sequel: Option<Box<Self>>,
 }
 
 impl Command {
@@ -25,6 +26,7 @@ impl Command {
             env: Vec::new(),
             directory: None,
             receipt: None,
+            sequel: None,
         }
     }
 
@@ -76,6 +78,13 @@ impl Command {
     /// which died before it could take note learns that the work was finished.
     pub fn receipt(mut self, path: Option<&Path>) -> Self {
         self.receipt = path.map(Into::into);
+        self
+    }
+
+    /// Has the keeper run a brief `sequel` once the command is gone, however it ended and even if
+    /// the run is dead. A receipt waits for it.
+    pub fn followed_by(mut self, sequel: Self) -> Self {
+        self.sequel = Some(Box::new(sequel));
         self
     }
 

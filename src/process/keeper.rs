@@ -60,7 +60,7 @@ impl Keeper {
 
     fn run(&mut self, streams: Vec<OwnedFd>) -> io::Result<(Status, bool)> {
         let mut command: Command = serde_json::from_slice(&wire::receive_body(&self.socket)?)?;
-        let receipt = command.receipt.take();
+        let (receipt, sequel) = (command.receipt.take(), command.sequel.take());
         let [stdin, stdout, stderr] =
             streams.try_into().map_err(|_| io::Error::from_raw_os_error(libc::EMFILE))?;
         let child = command
@@ -71,6 +71,9 @@ impl Keeper {
             .process_group(0)
             .spawn()?;
         let (status, interrupted) = self.watch(Pid::from_child(&child));
+        if let Some(sequel) = sequel {
+            sequel.into_std().output()?;
+        }
         if status.is_success() && !interrupted {
             receipt.map(File::create);
         }

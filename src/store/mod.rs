@@ -6,6 +6,7 @@
 mod database;
 mod error;
 mod folder;
+mod inert;
 mod json;
 
 use std::fs::{self, File};
@@ -19,6 +20,7 @@ use rusqlite::{Connection, Transaction};
 pub use database::Schema;
 pub use error::StoreError;
 pub use folder::StateFolder;
+pub use inert::make_inert;
 pub use json::Json;
 
 /// An open state folder.
@@ -45,6 +47,7 @@ impl Store {
         }
         let connection =
             database::open_checked(&folder.database()).map_err(|cause| folder.error(cause))?;
+        inert::revive(&folder.path().join("staging"));
         Ok(Self { folder, open: Mutex::new(Open { connection, lock: Some(lock) }) })
     }
 
@@ -119,6 +122,14 @@ impl Store {
 
     fn open(&self) -> MutexGuard<'_, Open> {
         self.open.lock().expect("nothing panics under this lock")
+    }
+}
+
+impl Drop for Store {
+    fn drop(&mut self) {
+        if self.open.get_mut().is_ok_and(|open| open.lock.is_some()) {
+            make_inert(self.folder.path());
+        }
     }
 }
 

@@ -1,10 +1,12 @@
 //! The real Claude Code, against a scripted API on loopback with a dummy key.
 //! `INFINITE_TEST_CLAUDE` names the program.
 
+mod capabilities;
 mod confinement;
 mod failures;
 mod login;
 mod making;
+mod project;
 
 use std::fs;
 use std::process::Command;

@@ -144,28 +144,6 @@ fn a_check_that_hangs_or_removes_the_candidate_rejects_it() {
 }
 
 #[test]
-#[ignore = "needs TypeScript: set INFINITE_TEST_TSC to its tsc"]
-fn tsc_checks_a_variant_that_imports_a_sibling() {
-    let tsc = std::env::var("INFINITE_TEST_TSC").expect("INFINITE_TEST_TSC is set");
-    let node = which::which("node").unwrap();
-    let project = Project::new();
-    project.write(
-        "tsconfig.json",
-        r#"{"compilerOptions": {"strict": true, "noEmit": true, "types": []}}"#,
-    );
-    project.write("out/theme.ts", "export const gap: number = 4;\n");
-    let script = r#"[ $N.$A = 2.1 ] && kind=string || kind=number
-        echo "import { gap } from './theme'; export const v$N: $kind = gap * $N; /* $(words) */" >"$INFINITE_OUTPUT""#;
-    let mut command = project.generating("3", script, "--name part_{n}.ts");
-    command
-        .env("PATH", format!("/usr/bin:/bin:{}", node.parent().unwrap().display()))
-        .args(["--check", &tsc]);
-    let outcome = Running::start(&mut command).wait().exits(0);
-    assert_eq!((outcome.each("rejected", "number"), project.variants().len()), (json!([2]), 4));
-    assert!(project.brief("2.2").contains("error TS2322"));
-}
-
-#[test]
 fn broken_text_and_empty_pages_are_rejected() {
     for (name, script, reason) in [
         ("a_{n}.json", r#"printf '["\377"]' >"$INFINITE_OUTPUT""#, "invalid"),

@@ -11,6 +11,7 @@ mod other_mode;
 mod planner;
 mod prices;
 mod processes;
+mod project;
 mod resume;
 #[cfg(target_os = "linux")]
 mod soak;

@@ -65,10 +65,7 @@ pub enum Event {
 #[derive(Debug, Deserialize)]
 #[serde(tag = "subtype", rename_all = "snake_case")]
 pub enum System {
-    Init {
-        model: Option<String>,
-        tools: Option<Vec<String>>,
-    },
+    Init(Init),
     ApiRetry(Retry),
     ModelFallback {
         original_model: String,
@@ -77,6 +74,22 @@ pub enum System {
     CompactBoundary,
     #[serde(other)]
     Other,
+}
+
+/// What Claude Code has started with.
+#[derive(Debug, Default, Deserialize)]
+#[serde(default)]
+pub struct Init {
+    pub model: Option<String>,
+    pub tools: Option<Vec<String>>,
+    pub mcp_servers: Vec<ServerState>,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default)]
+pub struct ServerState {
+    pub name: String,
+    pub status: String,
 }
 
 /// A request failed, and Claude Code is about to wait and send it again.

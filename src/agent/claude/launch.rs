@@ -4,10 +4,12 @@ use std::path::{Path, PathBuf};
 
 use serde_json::json;
 
-use super::rules;
 use super::settings::Settings;
-use crate::agent::{Access, AgentOptions, Io, Unready};
+use super::wanted::Wanted;
+use super::{rules, servers};
+use crate::agent::{Access, AgentOptions, Io, Unready, mcp};
 use crate::process::Command;
+use crate::project::{Project, resolve};
 use crate::types::Usd;
 
 const EFFORTS: [&str; 5] = ["low", "medium", "high", "xhigh", "max"];
@@ -43,7 +45,11 @@ pub struct Launcher {
     pub program: PathBuf,
     pub project: PathBuf,
     pub settings: Settings,
-    out: PathBuf,
+    pub wanted: Wanted,
+    /// The value for `--mcp-config`, if there are servers.
+    servers: Option<String>,
+    /// The folders that a maker may read.
+    readable: Vec<PathBuf>,
     options: AgentOptions,
 }
 
@@ -56,25 +62,24 @@ impl Launcher {
                     .to_owned(),
             )
         })?;
-        if let Some(folder) = rules::guarded_folder(out) {
-            return Err(Unready(format!(
-                "Claude Code does not write under {folder} unattended: make the variants in \
-                 another folder, and move them when you have read them"
-            )));
-        }
         let mut options = options.clone();
         options.effort = options.effort.map(|effort| effort.to_lowercase());
         if let Some(effort) = options.effort.as_deref().filter(|effort| !EFFORTS.contains(effort)) {
             let known = EFFORTS.join(", ");
             return Err(Unready(format!("Claude Code has no --effort `{effort}`: use {known}")));
         }
-        Ok(Self {
-            program,
-            settings: Settings::load(project)?,
-            project: project.to_owned(),
-            out: out.to_owned(),
-            options,
-        })
+        let around = Project::around(project);
+        let mut settings = Settings::load(&resolve(project), &around.root)?;
+        let configs = options.mcp_configs.iter().map(|file| resolve(&project.join(file)));
+        settings.denied.extend(configs.map(|file| rules::unreadable(&file)));
+        let servers = mcp::read(&options.mcp_configs, project)?;
+        let wanted = Wanted::new(&options, servers.keys().cloned().collect());
+        let servers =
+            (!servers.is_empty()).then(|| servers::config(servers, project, &mut settings));
+        let skills = options.skills.iter().flat_map(|name| around.skill_folder(name));
+        let readable = [around.root.clone(), out.to_owned()].into_iter().chain(skills).collect();
+        let (project, servers) = (project.to_owned(), servers.transpose()?);
+        Ok(Self { program, project, settings, wanted, servers, readable, options })
     }
 
     /// The model that the user chose, in whatever way.
@@ -98,6 +103,24 @@ impl Launcher {
         SESSION_VARIABLES.iter().fold(command, Command::env_remove)
     }
 
+    /// A headless Claude Code with the tools that `access` gives.
+    pub fn session(&self, access: Access) -> Command {
+        let AgentOptions { model, effort, extra_args, .. } = &self.options;
+        let command = match access {
+            Access::Reply => self.base().args(["--tools", ""]),
+            Access::Staging => (self.base().args(self.wanted.args()))
+                .args(self.servers.iter().map(|servers| format!("--mcp-config={servers}")))
+                .arg("--add-dir")
+                .args(self.readable.iter().filter(|folder| folder.is_dir())),
+        };
+        command
+            .args(model.iter().map(|model| format!("--model={model}")))
+            .args(effort.iter().map(|effort| format!("--effort={effort}")))
+            .args(["--print", "--output-format=stream-json", "--verbose"])
+            .args(["--include-partial-messages", "--no-session-persistence"])
+            .args(extra_args)
+    }
+
     /// The command for one call.
     pub fn call(
         &self,
@@ -106,17 +129,7 @@ impl Launcher {
         system_prompt: &Path,
         longest_reply: u64,
     ) -> Command {
-        let AgentOptions { model, effort, allowed_tools, extra_args, .. } = &self.options;
-        let mut command = self.base().current_dir(io.staging).receipt(io.receipt);
-        command = match access {
-            Access::Reply => command.args(["--tools", ""]),
-            Access::Staging => command
-                .args(["--tools", &rules::available_tools(allowed_tools)])
-                .args(["--allowedTools", "Edit(./**)"])
-                .args(allowed_tools)
-                .arg("--add-dir")
-                .args([&self.project, &self.out]),
-        };
+        let mut command = self.session(access).receipt(io.receipt);
         if let Some(allowance) = io.allowance {
             // Claude Code refuses a budget of zero.
             command = command.arg(format!("--max-budget-usd={}", f64::from(allowance).max(1e-6)));
@@ -125,14 +138,7 @@ impl Launcher {
                 command = command.env(REPLY_LIMIT_VARIABLE, limit.to_string());
             }
         }
-        command
-            .args(model.iter().map(|model| format!("--model={model}")))
-            .args(effort.iter().map(|effort| format!("--effort={effort}")))
-            .arg("--system-prompt-file")
-            .arg(system_prompt)
-            .args(["--print", "--output-format=stream-json", "--verbose"])
-            .args(["--include-partial-messages", "--no-session-persistence"])
-            .args(extra_args)
+        command.arg(format!("--system-prompt-file={}", system_prompt.display()))
     }
 }
 

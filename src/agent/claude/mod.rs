@@ -1,13 +1,16 @@
 //! Claude Code as an agent: one confined `claude -p` process for each call.
 
+mod bench;
 mod ending;
 mod event;
 mod launch;
 mod login;
 mod rules;
+mod servers;
 mod settings;
 mod tools;
 mod transcript;
+mod wanted;
 
 use std::io::{self, Write};
 use std::path::PathBuf;
@@ -21,7 +24,8 @@ use tempfile::NamedTempFile;
 use super::{Access, Agent, AgentOptions, Call, Io, Payer, Profile, Progress, Unready};
 use crate::process::Processes;
 use crate::types::{Attempt, Ending, Usage};
-use event::Lines;
+use bench::Bench;
+use event::{Event, Lines, System};
 use launch::Launcher;
 use transcript::Transcript;
 
@@ -65,23 +69,29 @@ impl ClaudeAgent {
     }
 
     async fn run(&self, launcher: &Launcher, call: &Call, io: Io<'_>) -> io::Result<Attempt> {
-        // Claude Code refuses a path that leads through a link, even to its own folder.
-        let io = Io { staging: &io.staging.canonicalize()?, ..io };
+        let bench = Bench::new(call, io.staging)?;
         let system_prompt = write_system_prompt(call, io)?;
         let longest_reply = self.longest_reply.load(Relaxed);
-        let command = launcher.call(call.access, io, system_prompt.path(), longest_reply);
+        let command =
+            bench.host(launcher.call(call.access, io, system_prompt.path(), longest_reply));
 
         let stop = io.interrupt.child_token();
         let window = Some(self.window.load(Relaxed)).filter(|&tokens| tokens > 0);
-        let mut transcript = Transcript::new(io.report, call.output_in(io.staging), window);
-        let mut lines = Lines::default();
+        let mut transcript = Transcript::new(io.report, call.output_in(&bench.path), window);
+        let (mut lines, mut lack) = (Lines::default(), None);
         let read = |chunk: &[u8]| {
-            lines.push(chunk, |event| transcript.take(event));
-            if transcript.gave_up() {
+            lines.push(chunk, |event| {
+                if let (Event::System(System::Init(init)), Access::Staging) = (&event, call.access)
+                {
+                    lack = launcher.wanted.lacking(init);
+                }
+                transcript.take(event);
+            });
+            if transcript.gave_up() || lack.is_some() {
                 stop.cancel();
             }
         };
-        let prompt = format!("{OPENING}{}", call.prompt(io.staging));
+        let prompt = format!("{OPENING}{}", call.prompt(&bench.path));
         let exit = io.processes.run(&command, prompt.as_bytes(), &stop, read).await?;
 
         let facts = &transcript.facts;
@@ -94,15 +104,22 @@ impl ClaudeAgent {
             exit.interrupted && io.interrupt.is_cancelled(),
             reached,
         );
+        ending = lack.map_or(ending, Ending::Fatal);
+        let output = call.output_in(&bench.staging);
         // Writing the variant is the likeliest thing to use up a limit. The next call will meet
         // that limit at no cost, whereas this one's work would be paid for twice.
         let refused = matches!(ending, Ending::RateLimited(_) | Ending::UsageLimit(_));
-        if refused && transcript.lacks_only_closing() {
+        if refused
+            && transcript.lacks_only_closing()
+            && output.as_ref().is_some_and(|it| it.is_file())
+        {
             ending = Ending::Done;
         }
-        if let (Ending::OverAllowance, Some(output)) = (&ending, call.output_in(io.staging)) {
+        if let (Ending::OverAllowance, Some(output)) = (&ending, output) {
             for (path, text) in transcript.unwritten() {
-                if let Err(error) = tools::finish_write(path, text, io.staging, &output) {
+                if let Err(error) =
+                    tools::finish_write(&bench.in_staging(path), text, &bench.staging, &output)
+                {
                     ending = Ending::Failed(format!("cannot write {path}: {error}"));
                 }
             }
@@ -129,9 +146,12 @@ impl Agent for ClaudeAgent {
         let model = self.launcher().ok().and_then(Launcher::model);
         let effort = self.options.effort.as_deref();
         let [model, effort] = [model.as_deref(), effort].map(|part| part.unwrap_or("default"));
+        let flags = self.options.flags().into_iter();
+        let tools = flags.filter(|(flag, _)| AgentOptions::TOOL_FLAGS.contains(flag));
+        let tools: String = tools.map(|(flag, value)| format!(" {flag} {value}")).collect();
         Profile {
             name: "claude".to_owned(),
-            identity: format!("claude {model} {effort}"),
+            identity: format!("claude {model} {effort}{tools}"),
             replies_only: false,
             small: false,
             estimate: Usage::default(),
@@ -143,7 +163,13 @@ impl Agent for ClaudeAgent {
         processes: &'a Processes,
         _report: &'a (dyn Fn(Progress) + Sync),
     ) -> BoxFuture<'a, Result<Payer, Unready>> {
-        async move { login::payer(self.launcher()?, processes).await }.boxed()
+        async move {
+            let launcher = self.launcher()?;
+            let payer = login::payer(launcher, processes).await?;
+            launcher.wanted.rehearse(launcher.session(Access::Staging), processes).await?;
+            Ok(payer)
+        }
+        .boxed()
     }
 
     fn call<'a>(&'a self, call: &'a Call, io: Io<'a>) -> BoxFuture<'a, Attempt> {

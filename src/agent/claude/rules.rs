@@ -6,11 +6,15 @@ use indexmap::IndexSet;
 
 const FILE_TOOLS: [&str; 5] = ["Read", "Write", "Edit", "Glob", "Grep"];
 /// Files that hold keys. They stay closed even when the project is the home folder.
-const SECRET_FILES: [&str; 7] = [
+const SECRET_FILES: [&str; 11] = [
     "**/.env*",
     "**/.claude/settings*.json",
     "**/.claude.json*",
     "**/.credentials.json",
+    "**/.mcp.json",
+    "**/.npmrc",
+    "**/.netrc",
+    "**/.git-credentials",
     "**/.ssh/**",
     "**/.aws/**",
     "proc/**",
@@ -30,17 +34,21 @@ const GUARDED_FOLDERS: [&str; 10] = [
     "/.mvn/",
 ];
 
-/// The part of `out`'s path that would make Claude Code refuse every write there, if any.
-pub fn guarded_folder(out: &Path) -> Option<&'static str> {
-    let path = format!("{}/", out.display()).to_lowercase().replace("/.claude/worktrees/", "/");
-    let mut guarded = GUARDED_FOLDERS.into_iter().chain(["/.env"]);
-    guarded.find(|folder| path.contains(folder)).map(|folder| folder.trim_matches('/'))
+/// Whether Claude Code would refuse every write in `folder`.
+pub fn is_guarded(folder: &Path) -> bool {
+    let path = format!("{}/", folder.display()).to_lowercase().replace("/.claude/worktrees/", "/");
+    GUARDED_FOLDERS.into_iter().chain(["/.env"]).any(|guarded| path.contains(guarded))
 }
 
 /// The rules that every call has. `config` is the user's Claude Code folder.
 pub fn always_denied(config: &Path) -> Vec<String> {
     let secrets = SECRET_FILES.iter().map(|files| format!("Read(//{files})"));
-    secrets.chain([format!("Read(/{}/settings.json)", literal(config))]).collect()
+    secrets.chain([unreadable(&config.join("settings.json"))]).collect()
+}
+
+/// The rule that closes one file, given by its absolute path.
+pub fn unreadable(file: &Path) -> String {
+    format!("Read(/{})", literal(file))
 }
 
 /// A user's deny rule, with its paths made absolute, since a call does not run in the project.
@@ -70,15 +78,20 @@ fn literal(path: &Path) -> String {
 
 /// The value for `--tools`: a tool that is allowed but not listed there does not exist.
 pub fn available_tools(allowed: &[String]) -> String {
+    let built_in = tool_names(allowed).into_iter().filter(|name| !name.starts_with("mcp__"));
+    let tools: IndexSet<_> = FILE_TOOLS.map(str::to_owned).into_iter().chain(built_in).collect();
+    Vec::from_iter(tools).join(",")
+}
+
+/// The tools that lists of rules name.
+pub fn tool_names(allowed: &[String]) -> Vec<String> {
     let mut depth = 0_u32;
     let outside_brackets = |c: char| {
         depth = (depth + u32::from(c == '(')).saturating_sub(u32::from(c == ')'));
         if depth > 0 || c == ')' || c == ',' { ' ' } else { c }
     };
     let names: String = allowed.join(" ").chars().map(outside_brackets).collect();
-    let built_in = names.split_whitespace().filter(|name| !name.starts_with("mcp__"));
-    let tools: IndexSet<_> = FILE_TOOLS.into_iter().chain(built_in).collect();
-    Vec::from_iter(tools).join(",")
+    names.split_whitespace().map(str::to_owned).collect()
 }
 
 #[cfg(test)]
@@ -93,10 +106,9 @@ mod tests {
 
     #[test]
     fn guarded_folders_are_known_beforehand() {
-        let guard = |out| guarded_folder(Path::new(out));
-        assert_eq!(guard("/app/.claude/agents"), Some(".claude"));
-        assert_eq!(guard("/app/.VSCode"), Some(".vscode"));
-        assert_eq!(guard("/app/.claude/worktrees/a/.github/workflows"), None);
+        let guarded = |out| is_guarded(Path::new(out));
+        assert!(guarded("/app/.claude/agents") && guarded("/app/.VSCode"));
+        assert!(!guarded("/app/.claude/worktrees/a/.github/workflows"));
     }
 
     #[test]

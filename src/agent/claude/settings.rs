@@ -8,6 +8,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::{env, fs, io};
 
+use indexmap::IndexSet;
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
@@ -45,7 +46,7 @@ pub struct Settings {
     pub kept: Map<String, Value>,
     pub env: BTreeMap<String, String>,
     /// Deny rules: ours and the user's.
-    pub denied: Vec<String>,
+    pub denied: IndexSet<String>,
 }
 
 #[derive(Deserialize)]
@@ -66,24 +67,26 @@ struct Permissions {
 }
 
 impl Settings {
-    pub fn load(project: &Path) -> Result<Self, Unready> {
+    /// `top` is the root of the repository that holds `project`.
+    pub fn load(project: &Path, top: &Path) -> Result<Self, Unready> {
         let chosen = env::var_os("CLAUDE_CONFIG_DIR").filter(|folder| !folder.is_empty());
         let default = || env::home_dir().unwrap_or_default().join(".claude");
         let config = project.join(chosen.as_ref().map_or_else(default, PathBuf::from));
-        let mut settings = Self::read(project, &config)?;
+        let mut settings = Self::read(project, top, &config)?;
         if chosen.is_some_and(|folder| Path::new(&folder).is_relative()) {
             settings.env.insert("CLAUDE_CONFIG_DIR".to_owned(), config.display().to_string());
         }
         Ok(settings)
     }
 
-    fn read(project: &Path, config: &Path) -> Result<Self, Unready> {
-        let mut settings = Self { denied: rules::always_denied(config), ..Self::default() };
-        let files = [
-            (config, "settings.json"),
-            (project, ".claude/settings.json"),
-            (project, ".claude/settings.local.json"),
-        ];
+    fn read(project: &Path, top: &Path, config: &Path) -> Result<Self, Unready> {
+        let mut settings =
+            Self { denied: rules::always_denied(config).into_iter().collect(), ..Self::default() };
+        let [shared, local] = [".claude/settings.json", ".claude/settings.local.json"];
+        let mut files = vec![(config, "settings.json"), (project, shared), (project, local)];
+        if top != project {
+            files.extend([(top, shared), (top, local)]);
+        }
         for (root, name) in files {
             let path = root.join(name);
             // Going on without it could bill the wrong account.
@@ -91,14 +94,26 @@ impl Settings {
                 let path = path.display();
                 Unready(format!("cannot read Claude Code's settings in {path}: {error}. Mend it"))
             })?;
-            if let Some(file) = file {
-                settings.merge(file, root, project);
+            let Some(file) = file else { continue };
+            // Makers read the whole repository, so what it closes is closed from any subfolder.
+            settings.refuse(&file.permissions, root, if root == config { top } else { root });
+            if root == config {
+                settings.refuse(&file.permissions, root, project);
+            }
+            if root == config || root == project {
+                settings.merge(file, project);
             }
         }
         Ok(settings)
     }
 
-    fn merge(&mut self, file: File, root: &Path, project: &Path) {
+    /// No one is there to ask, so a rule that would ask refuses.
+    fn refuse(&mut self, permissions: &Permissions, root: &Path, project: &Path) {
+        let refused = permissions.deny.iter().chain(&permissions.ask);
+        self.denied.extend(refused.filter_map(|rule| rules::carry_over(rule, root, project)));
+    }
+
+    fn merge(&mut self, file: File, project: &Path) {
         for (name, value) in file.env.into_iter().filter(|(_, value)| !value.is_null()) {
             self.env.insert(name, value.as_str().map_or_else(|| value.to_string(), str::to_owned));
         }
@@ -109,9 +124,6 @@ impl Settings {
                 self.keep_helper(name, script, project);
             }
         }
-        // No one is there to ask, so a rule that would ask refuses.
-        let refused = file.permissions.deny.iter().chain(&file.permissions.ask);
-        self.denied.extend(refused.filter_map(|rule| rules::carry_over(rule, root, project)));
     }
 
     /// The helper's text goes in a variable, and it runs in the project, as its author expects.
@@ -167,7 +179,7 @@ mod tests {
         fs::write(config.path().join("settings.json"), user).unwrap();
         fs::write(folder.join("settings.json"), shared).unwrap();
         fs::write(folder.join("settings.local.json"), local).unwrap();
-        Settings::read(project.path(), config.path())
+        Settings::read(project.path(), project.path(), config.path())
     }
 
     #[test]

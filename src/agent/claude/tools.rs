@@ -25,6 +25,15 @@ pub fn describe(tool: &str, target: Option<&str>) -> String {
     }
 }
 
+/// The flag that gives makers `tool`.
+pub fn flag_for(tool: &str) -> String {
+    match tool {
+        "WebSearch" | "WebFetch" => "--web".to_owned(),
+        _ if tool.starts_with("mcp__") => "--mcp-config".to_owned(),
+        _ => format!("--allowed-tools {tool}"),
+    }
+}
+
 /// A denial, with the flag that would allow it.
 pub fn explain(Denial { tool_name: tool, tool_input }: &Denial) -> String {
     let remedy = match tool.as_str() {
@@ -34,7 +43,7 @@ pub fn explain(Denial { tool_name: tool, tool_input }: &Denial) -> String {
         "Read" | "Glob" | "Grep" => "files with keys and your deny rules stay closed; \
                                      --agent-arg=--add-dir=FOLDER opens another folder"
             .to_owned(),
-        _ => format!("--allowed-tools {tool} allows it"),
+        _ => format!("{} allows it", flag_for(tool)),
     };
     let target = first_bytes(target(tool_input).unwrap_or_default(), 200);
     format!("{tool} was denied for `{target}`: {remedy}")
@@ -42,8 +51,7 @@ pub fn explain(Denial { tool_name: tool, tool_input }: &Denial) -> String {
 
 /// Carries out a `Write` of the variant at `output`. Claude Code drops the tool calls of the reply
 /// that crosses its budget, though that reply is paid for. Any other path is ignored.
-pub fn finish_write(path: &str, text: &str, staging: &Path, output: &Path) -> io::Result<()> {
-    let path = staging.join(path);
+pub fn finish_write(path: &Path, text: &str, staging: &Path, output: &Path) -> io::Result<()> {
     let climbs = path.components().any(|part| part == Component::ParentDir);
     let mut within_staging = path.ancestors().take_while(|part| *part != staging);
     if climbs || !path.starts_with(output) || within_staging.any(Path::is_symlink) {
@@ -66,7 +74,7 @@ mod tests {
         std::os::unix::fs::symlink(root.path(), output.join("link")).unwrap();
         let outside = root.path().join("a").display().to_string();
         for path in ["app_1/js/main.js", "a", "app_1/../../a", "app_1/link/a", &outside] {
-            finish_write(path, "text", &staging, &output).unwrap();
+            finish_write(&staging.join(path), "text", &staging, &output).unwrap();
         }
         let entries = walkdir::WalkDir::new(root.path()).into_iter().flatten();
         let files = entries.filter(|it| it.file_type().is_file()).map(|it| it.into_path());

@@ -6,8 +6,8 @@ use jiff::Timestamp;
 use serde_json::Value;
 
 use super::ending::{Facts, worth_waiting};
-use super::event::{Block, Event, Message, Outcome, Plan, Retry, Stream, System};
-use super::tools::{describe, explain, target};
+use super::event::{Block, Event, Init, Message, Outcome, Plan, Retry, Stream, System};
+use super::tools::{describe, explain, flag_for, target};
 use crate::agent::Progress;
 use crate::process::Tail;
 use crate::types::{Attempt, Ending, PlanUsage, PlanWindow, Usage, Usd, first_bytes, one_line};
@@ -84,7 +84,7 @@ impl<'a> Transcript<'a> {
 
     fn take_system(&mut self, system: System) {
         match system {
-            System::Init { model, tools } => {
+            System::Init(Init { model, tools, .. }) => {
                 self.note("model", &model.unwrap_or_default());
                 self.tools = tools;
                 self.doing("thinking");
@@ -178,9 +178,9 @@ impl<'a> Transcript<'a> {
         }
     }
 
-    /// Whether all that is missing is the model's word that it has finished.
+    /// Whether all that is missing is the model's word that it has finished, if its write worked.
     pub fn lacks_only_closing(&self) -> bool {
-        self.just_wrote && self.output.as_deref().is_some_and(Path::is_file)
+        self.just_wrote
     }
 
     /// The paths and texts of files that were paid for, but that Claude Code did not write.
@@ -246,7 +246,8 @@ impl<'a> Transcript<'a> {
 
     fn denial(&self) -> Option<String> {
         let refused = self.facts.outcome.as_ref().and_then(|it| it.permission_denials.last());
-        let missing = |tool| format!("the {tool} tool is off; --allowed-tools {tool} turns it on");
+        let missing =
+            |tool: &String| format!("the {tool} tool is off; {} turns it on", flag_for(tool));
         let text = refused.map(explain).or(self.missing_tool.as_ref().map(missing))?;
         Some(one_line(&text))
     }
