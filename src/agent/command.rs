@@ -54,6 +54,7 @@ impl CommandAgent {
             // The call sets these if it has them; an enclosing run's values must not show through.
             ("INFINITE_NUMBER", None),
             ("INFINITE_DIRECTION", None),
+            ("INFINITE_ROW", None),
         ];
         let shell = Command::shell(&self.script)
             .arg("sh")

@@ -8,12 +8,13 @@ use clap::{Args, value_parser};
 use super::agent_flags::AgentFlags;
 use super::attend::{OutputFlags, attend};
 use super::exit::{self, Outcome};
+use super::input_flags::InputFlags;
 use super::limit_flags::LimitFlags;
 use super::values;
 use crate::gate::Dedup;
-use crate::generate::naming::Pattern;
 use crate::generate::{Count, Settings};
-use crate::job::Order;
+use crate::job::{CheckedOrder, JobError, Order, Surroundings};
+use crate::types::Summary;
 use crate::view::View;
 
 // The three positionals are options only because the other commands parse without them.
@@ -31,7 +32,7 @@ pub struct Flags {
 
     /// How variants are named: card_{n:03}.html, a directory such as card_{n:03}/, or Hero{Name}.tsx [default: as the spec says]
     #[arg(long, value_name = "PATTERN")]
-    name: Option<Pattern>,
+    name: Option<String>,
     /// Print the names and directions; start no agent and write nothing
     #[arg(long, conflicts_with = "detach")]
     dry_run: bool,
@@ -67,6 +68,8 @@ pub struct Flags {
     timeout: Option<Duration>,
 
     #[command(flatten)]
+    inputs: InputFlags,
+    #[command(flatten)]
     agent: AgentFlags,
     #[command(flatten)]
     limits: LimitFlags,
@@ -75,6 +78,14 @@ pub struct Flags {
 }
 
 pub fn run(flags: Flags) -> Outcome {
+    carry_out(flags, CheckedOrder::run)
+}
+
+/// Checks the order that the flags give, and hands it to `work` unless this is a dry run.
+pub fn carry_out(
+    flags: Flags,
+    work: impl AsyncFnOnce(CheckedOrder, Surroundings) -> Result<Summary, JobError>,
+) -> Outcome {
     let ((spec, out), count) =
         flags.spec.zip(flags.out).zip(flags.count).expect("clap requires all three");
     let usual = Settings::new(count);
@@ -91,10 +102,11 @@ pub fn run(flags: Flags) -> Outcome {
     };
     let (agent, limits, timeout) =
         (flags.agent.choose()?, flags.limits.into(), flags.timeout.unwrap_or(Order::TIMEOUT));
-    let order = Order { spec, out, name: flags.name, settings, agent, limits, timeout }.check()?;
+    let (name, inputs) = (flags.name, flags.inputs.into());
+    let order = Order { spec, out, name, inputs, settings, agent, limits, timeout }.check()?;
     if flags.dry_run {
         let view = View::start(flags.output.view_options(), None);
         return Ok(exit::of_summary(&order.preview(&view.events())?));
     }
-    attend(&flags.output, async |surroundings| order.run(surroundings).await)
+    attend(&flags.output, async |surroundings| work(order, surroundings).await)
 }

@@ -3,9 +3,13 @@
 mod agent_flags;
 mod attend;
 mod exit;
+mod export;
 mod generate;
 mod init;
+mod input_flags;
 mod limit_flags;
+mod plan;
+mod redo;
 mod report;
 mod resume;
 mod slash;
@@ -46,6 +50,12 @@ enum Command {
     Generate(Box<generate::Flags>),
     /// Finish the last unfinished run in a folder
     Resume(resume::Flags),
+    /// Save directions to a file, to edit and pass to --directions
+    Plan(Box<plan::Flags>),
+    /// Make one variant again, and keep the old one
+    Redo(Box<redo::Flags>),
+    /// List a folder's variants as JSON Lines or CSV
+    Export(export::Flags),
     /// Show the runs in a folder
     Status(status::Flags),
     /// Let a folder's running agents finish, and start no more
@@ -66,6 +76,9 @@ pub fn main() -> ExitCode {
     exit::code(match cli.command.unwrap_or_else(|| Command::Generate(Box::new(cli.generate))) {
         Command::Generate(flags) => generate::run(*flags),
         Command::Resume(flags) => resume::run(flags),
+        Command::Plan(flags) => plan::run(*flags),
+        Command::Redo(flags) => redo::run(*flags),
+        Command::Export(flags) => export::run(flags),
         Command::Status(flags) => status::run(&flags),
         Command::Stop(flags) => stop::run(&flags),
         Command::Report(flags) => report::run(flags),

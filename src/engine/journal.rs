@@ -5,6 +5,7 @@ use std::time::Duration;
 use jiff::Timestamp;
 use rusqlite::{Connection, OptionalExtension, Result};
 use serde::Serialize;
+use serde::de::DeserializeOwned;
 
 use super::budget::{Amount, Seen};
 use crate::store::{Json, Schema, Store, StoreError};
@@ -16,8 +17,8 @@ pub const SCHEMA: Schema = Schema {
         CREATE TABLE runs (
             id INTEGER PRIMARY KEY,
             kind TEXT NOT NULL,
-            settings TEXT NOT NULL,
-            started TEXT NOT NULL
+            started TEXT NOT NULL,
+            settings TEXT NOT NULL
         );
         -- Apart from `runs`, so that each call rewrites a few bytes and not the settings.
         CREATE TABLE progress (
@@ -59,9 +60,7 @@ pub struct RunRecord {
     /// What it has been charged.
     #[serde(flatten)]
     pub spend: Spend,
-    /// The mode's settings.
-    #[serde(skip)]
-    pub settings: serde_json::Value,
+
     #[serde(skip)]
     pub(super) mark: Option<String>,
 }
@@ -81,17 +80,18 @@ impl RunRecord {
         Duration::try_from_secs_f64(self.seconds).unwrap_or_default()
     }
 
-    /// Replaces the stored settings, as when a resume brings new limits.
-    pub fn save_settings(
-        &self,
-        store: &Store,
-        settings: &impl Serialize,
-    ) -> Result<(), StoreError> {
-        store.with(|db| {
-            db.execute("UPDATE runs SET settings = ? WHERE id = ?", (Json(settings), self.id))
-                .map(drop)
-        })
+    /// The mode's settings. They may be large, so they are read only when asked for.
+    pub fn settings<T: DeserializeOwned>(&self, store: &Store) -> Result<T, StoreError> {
+        let query = "SELECT settings FROM runs WHERE id = ?";
+        store.with(|db| db.query_row(query, [self.id], |row| Ok(row.get::<_, Json<_>>(0)?.0)))
     }
+}
+
+/// Replaces a run's settings, as when a resume brings new limits.
+pub fn save_settings(store: &Store, run: i64, settings: &impl Serialize) -> Result<(), StoreError> {
+    store.with(|db| {
+        db.execute("UPDATE runs SET settings = ? WHERE id = ?", (Json(settings), run)).map(drop)
+    })
 }
 
 /// Records a new run, for [`Run::open`](super::Run::open).
@@ -114,7 +114,7 @@ pub fn runs(store: &Store) -> Result<Vec<RunRecord>, StoreError> {
     }
     store.with(|db| {
         let mut query = db.prepare(
-            "SELECT id, kind, state, stop, started, seconds, spend, settings, mark
+            "SELECT id, kind, state, stop, started, seconds, spend, mark
              FROM runs JOIN progress ON run = id ORDER BY id DESC",
         )?;
         let records = query.query_map([], |row| {
@@ -126,8 +126,7 @@ pub fn runs(store: &Store) -> Result<Vec<RunRecord>, StoreError> {
                 started: row.get::<_, Json<_>>(4)?.0,
                 seconds: row.get(5)?,
                 spend: row.get::<_, Json<_>>(6)?.0,
-                settings: row.get::<_, Json<_>>(7)?.0,
-                mark: row.get(8)?,
+                mark: row.get(7)?,
             })
         })?;
         records.collect()

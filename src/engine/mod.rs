@@ -19,5 +19,5 @@ pub use budget::Room;
 pub use call::{Finished, Request};
 pub use control::Control;
 pub use forecast::expected_cost;
-pub use journal::{RunRecord, begin_run, runs};
+pub use journal::{RunRecord, begin_run, runs, save_settings};
 pub use run::{Run, RunSetup};

@@ -1,14 +1,18 @@
 //! What a maker is told. Pure.
 //!
-//! Beyond the spec and the project's guidance, a brief stays under 8 KB however large the folder: each part has its own share.
+//! Beyond what the user gives, a brief stays under 8 KB however large the folder: each part has its
+//! own share.
 
 use std::fmt::Write;
 use std::path::Path;
+use std::sync::Arc;
 
 use super::assignment::Assignment;
 use super::direction::ambition;
+use super::input::{Reference, template};
 use super::memory::{Known, Memory};
-use super::{Count, Job};
+use super::{Count, Job, Redo};
+use crate::agent::Brief;
 use crate::types::{Direction, first_bytes};
 
 const DIGEST_BYTES: usize = 2600;
@@ -16,6 +20,20 @@ const WAVE_MATE_BYTES: usize = 900;
 const DETAIL_BYTES: usize = 160;
 const STAGE_BYTES: usize = 400;
 const FEEDBACK_BYTES: usize = 2000;
+/// Far below the least that a provider caches.
+const SHORT_SPEC_BYTES: usize = 1024;
+const SAMPLED_ROWS: usize = 4;
+const SAMPLED_ROW_BYTES: usize = 400;
+
+/// What surrounds one maker.
+pub struct Setting<'a> {
+    pub wave: &'a [Assignment],
+    pub memory: &'a Memory,
+    /// Where its variant will be published.
+    pub destination: &'a Path,
+    /// It is told of every earlier variant.
+    pub list_all: bool,
+}
 
 /// The part that every maker of a run gets, byte for byte.
 pub fn shared(job: &Job) -> String {
@@ -32,30 +50,64 @@ pub fn shared(job: &Job) -> String {
             job.guidance.root.display()
         )
     };
+    let references = job.references.iter().map(|Reference { name, text }| {
+        format!("<reference file={name:?}>\n{}\n</reference>\n\n", text.trim_end())
+    });
     format!(
         "You are making one variant of the specification below. Other agents make the others, each with a direction \
          of its own. Meet every requirement of the specification, and let your direction decide what it leaves open; \
          where the two conflict, the specification wins. Differ from the other variants in concept and structure, not \
-         only in surface. The name and number are already decided. {delivery}\n\n{}<specification>\n{}\n</specification>\n",
+         only in surface. The name and number are already decided. {delivery}\n\n{}{}{}",
         job.guidance.text,
-        job.spec.body.trim_end_matches('\n')
+        references.collect::<String>(),
+        if is_filled_whole(job) { String::new() } else { tagged(&job.spec.body) }
     )
 }
 
-/// One maker's own part. `wave` is every number and direction in its wave.
-pub fn own(
+/// The part that every planner call of a run gets.
+pub fn for_planner(job: &Job) -> String {
+    let rows = job.batch.iter().map(|batch| {
+        let table = &batch.table;
+let named: Vec<_> = template::names(&job.spec.body).map(template::plain_name).collect();
+        let sample = (0..table.height()).step_by(table.height().div_ceil(SAMPLED_ROWS).max(1));
+        let lines = sample.map(|row| { let mut cells = table.row(row).cells;
+cells.retain(|column, _| !batch.is_named_in_spec || named.contains(&template::plain_name(column)));
+let row = serde_json::to_string(&cells).unwrap_or_default();
+            format!("{}\n", first_bytes(&row, SAMPLED_ROW_BYTES))
+        });
+        format!(
+            "\nIt is a template for each row of a table, so every value must suit every row, and none may \
+             choose the subject. Some rows:\n{}",
+            lines.collect::<String>()
+        )
+    });
+    format!(
+        "You plan how variants of the specification below can differ. You make no variant yourself.\n\n{}{}",
+        tagged(&job.spec.body),
+        rows.collect::<String>()
+    )
+}
+
+/// One maker's whole brief.
+pub fn compose(
     job: &Job,
+    shared: &Arc<str>,
     assignment: &Assignment,
-    wave: &[(u64, Direction)],
-    memory: &Memory,
-    destination: &Path,
-    list_all: bool,
-) -> String {
-    if job.small_agent {
-        return plain(&assignment.direction);
+    setting: &Setting<'_>,
+) -> Brief {
+    if !job.small_agent {
+        return Brief { shared: shared.clone(), own: own(job, assignment, setting) };
     }
+    let note = job.redo.as_ref().and_then(|redo| redo.note.as_deref()).unwrap_or_default();
+    let spec = filled(shared, assignment) + &unasked_cells(job, assignment);
+    Brief { shared: spec.into(), own: format!("{} {note}", plain(&assignment.direction)) }
+}
+
+fn own(job: &Job, assignment: &Assignment, setting: &Setting<'_>) -> String {
+    let &Setting { wave, memory, destination, list_all } = setting;
     let mut text =
         format!("Iteration: {}\nPublished at: {}\n", assignment.number, destination.display());
+    text += &row_part(job, assignment);
     if !job.naming.required_files.is_empty() {
         section(
             &mut text,
@@ -78,8 +130,8 @@ pub fn own(
     }
     let mates = wave
         .iter()
-        .filter(|(number, _)| *number != assignment.number)
-        .map(|(_, direction)| format!("- {direction}\n"));
+        .filter(|mate| mate.slot != assignment.slot && mate.row_key() == assignment.row_key())
+        .map(|mate| format!("- {}\n", mate.direction));
     section(
         &mut text,
         "Others in your wave have these directions, so leave them:",
@@ -87,13 +139,16 @@ pub fn own(
         WAVE_MATE_BYTES,
     );
     let heading = "These variants exist already, so repeat none of their ideas:";
-    if list_all {
-        section(&mut text, heading, memory.digest.all().iter().map(Known::line), usize::MAX);
-    } else {
-        let relevant =
-            memory.digest.relevant_to(&assignment.direction, job.settings.wave_size.min(5));
-        section(&mut text, heading, relevant.map(Known::line), DIGEST_BYTES);
-    }
+    let known: Box<dyn Iterator<Item = &Known>> = match memory.siblings(assignment) {
+        Some(siblings) => Box::new(siblings),
+        None if list_all => Box::new(memory.digest.all().iter()),
+        None => Box::new(
+            memory.digest.relevant_to(&assignment.direction, job.settings.wave_size.min(5)),
+        ),
+    };
+    let others = known.filter(|known| known.name != assignment.name).map(Known::line);
+    section(&mut text, heading, others, if list_all { usize::MAX } else { DIGEST_BYTES });
+    text.extend(job.redo.iter().map(|redo| redo_part(redo, job.settings.oneshot)));
     if let Some(feedback) = &assignment.feedback {
         let _ = write!(
             text,
@@ -102,6 +157,76 @@ pub fn own(
         );
     }
     text
+}
+
+/// A short spec is filled for each row. A longer one stays in the shared part, where it is cached,
+/// and each row gets the lines that change.
+fn is_filled_whole(job: &Job) -> bool {
+    job.batch.is_some() && job.spec.body.len() <= SHORT_SPEC_BYTES
+}
+
+fn row_part(job: &Job, assignment: &Assignment) -> String {
+    if assignment.row.is_none() {
+        return String::new();
+    }
+    let mut text = String::new();
+    if is_filled_whole(job) {
+        text = format!("\n{}", tagged(&filled(&job.spec.body, assignment)));
+    } else {
+        let lines = job.spec.body.lines().filter(|line| line.contains('{'));
+        let changed = lines.filter_map(|line| {
+            Some(filled(line, assignment) + "\n").filter(|it| it.trim_end() != line.trim_end())
+        });
+        section(
+            &mut text,
+            "For this variant, the specification's lines with names in braces read:",
+            changed,
+            usize::MAX,
+        );
+    }
+    text + &unasked_cells(job, assignment)
+}
+
+/// The whole row, for a spec that names none of its columns.
+fn unasked_cells(job: &Job, assignment: &Assignment) -> String {
+    let mut text = String::new();
+    let row = assignment
+        .row
+        .iter()
+        .filter(|_| job.batch.as_ref().is_some_and(|batch| !batch.is_named_in_spec));
+    let cells = row.flat_map(|row| &row.cells).filter(|(_, cell)| !cell.is_empty());
+    let lines = cells.map(|(column, cell)| format!("- {column}: {}\n", cell.replace('\n', "\n  ")));
+    section(&mut text, "Make it for this:", lines, usize::MAX);
+    text
+}
+
+fn filled(text: &str, assignment: &Assignment) -> String {
+    let Some(row) = &assignment.row else { return text.to_owned() };
+    let number = assignment.number.to_string();
+    template::fill(text, |name| if name == "n" { Some(&number) } else { row.cell(name) })
+        .into_owned()
+}
+
+fn redo_part(redo: &Redo, is_oneshot: bool) -> String {
+    let Some(note) = &redo.note else {
+        return "\nThe user has asked for this variant again. Make it afresh, and better.\n"
+            .to_owned();
+    };
+    let old = match &redo.old_text {
+        Some(text) if is_oneshot => {
+            format!("It is now:\n<current>\n{}\n</current>\n", text.trim_end())
+        }
+        _ if is_oneshot => String::new(),
+        _ => "You can read the current one at the path where it is published. ".to_owned(),
+    };
+    let note: String = note.lines().map(|line| format!("> {line}\n")).collect();
+    format!(
+        "\nThe user has asked for this variant again. {old}Their note comes before your direction:\n{note}"
+    )
+}
+
+fn tagged(spec: &str) -> String {
+    format!("<specification>\n{}\n</specification>\n", spec.trim_end_matches('\n'))
 }
 
 /// A small model copies labels and lists into its work, so it gets a short sentence for each axis.

@@ -6,9 +6,9 @@ use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use super::assignment::Assignment;
 use super::records::{self, Stage};
-use super::schedule::{Wave, priority_of};
+use super::schedule::{Parked, Wave, priority_of};
 use super::{Generation, brief};
-use crate::agent::{Access, Brief, Call};
+use crate::agent::{Access, Call};
 use crate::engine::{Finished, Request};
 use crate::gate::{self, Rejection};
 use crate::types::{Event, Reason, Role, Stop, estimate_tokens};
@@ -20,7 +20,7 @@ impl Generation<'_> {
         &self,
         mut assignment: Assignment,
         wave: Wave,
-    ) -> Result<Option<(Assignment, Wave)>, Stop> {
+    ) -> Result<Option<Parked>, Stop> {
         loop {
             let request = Request {
                 key: assignment.key(),
@@ -30,10 +30,11 @@ impl Generation<'_> {
             let called = self.run.call(request, || self.maker_call(&mut assignment, &wave)).await;
             let mut finished = match called {
                 Err(stop) if self.state().breaker.proceed() == Err(stop.clone()) => {
-                    return Ok(Some((assignment, wave)));
+                    return Ok(Some((assignment.into(), wave)));
                 }
                 called => called?,
             };
+            assignment.note_cost(finished.attempt.usage.cost);
             let verdict = match self.inspect(&assignment, &finished)? {
                 Ok(()) => {
                     finished.free_place();
@@ -59,29 +60,29 @@ impl Generation<'_> {
             self.run.emit(assignment.event());
         }
         let context_limit = self.run.limits().context;
-        let own = brief::own(
-            job,
-            assignment,
+        let destination = self.destination(assignment);
+        let setting = brief::Setting {
             wave,
             memory,
-            &self.destination(assignment),
-            context_limit.is_some(),
-        );
+            destination: &destination,
+            list_all: context_limit.is_some(),
+        };
+        let brief = brief::compose(job, &self.shared_brief, assignment, &setting);
         if context_limit.is_some_and(|limit| {
-            estimate_tokens(&self.shared_brief) + estimate_tokens(&own) > limit
+            estimate_tokens(&brief.shared) + estimate_tokens(&brief.own) > limit
         }) {
             return Err(Stop::Context);
         }
         Ok(Call {
-            label: format!("#{} {}", assignment.number, assignment.direction),
+            label: assignment.label(),
             role: Role::MAKER,
-            brief: Brief { shared: self.shared_brief.clone(), own },
+            brief,
             access: if job.settings.oneshot { Access::Reply } else { Access::Staging },
             output: Some(assignment.staged_name().to_owned()),
             output_is_directory: job.naming.pattern.is_directory(),
             variables: assignment.variables(),
             seed: xxh3_64_with_seed(
-                format!("{} {}", assignment.number, assignment.attempt).as_bytes(),
+                format!("{} {}", assignment.name, assignment.attempt).as_bytes(),
                 job.settings.seed,
             ),
         })
@@ -136,7 +137,7 @@ impl Generation<'_> {
             self.state().memory.redirect(assignment);
         }
         run.store().transact(|db| {
-            if is_copy {
+            if is_copy && rejected.row.is_none() {
                 records::retire_direction(db, &rejected.name, &rejected.direction)?;
             }
             finished.forget(db)?;
@@ -149,12 +150,11 @@ impl Generation<'_> {
                 run.notice(format!("a rejected attempt could not be kept: {error}"))
             })
             .ok();
-        let kept = kept.and_then(|path| {
-            Some(self.job.out.join(path.strip_prefix(run.store().folder().parent()).ok()?))
-        });
+        let kept = kept.map(|path| self.shown(&path));
         let Rejection { reason, detail, .. } = rejection;
         run.emit(Event::Rejected {
             number: rejected.number,
+            name: rejected.name,
             attempt: rejected.attempt,
             reason,
             detail,
@@ -164,7 +164,7 @@ impl Generation<'_> {
         let mut state = self.state();
         if stage == Stage::GivenUp {
             state.tally.failed += 1;
-            run.emit(Event::GivenUp { number: assignment.number });
+            run.emit(Event::GivenUp { number: assignment.number, name: assignment.name.clone() });
         } else if is_copy {
             run.emit(assignment.event());
         }

@@ -4,8 +4,12 @@
 //! `make`: a brief, an agent, the gates and `publish`. `memory` is what the folder already holds.
 
 mod assignment;
+mod batch;
 mod brief;
+mod catalog;
 pub mod direction;
+pub mod input;
+mod ledger;
 mod make;
 mod memory;
 pub mod naming;
@@ -13,6 +17,7 @@ mod planning;
 mod preview;
 mod publish;
 mod records;
+mod redo;
 mod report;
 mod schedule;
 mod settings;
@@ -20,8 +25,12 @@ pub mod spec;
 pub mod survey;
 mod wave;
 
+pub use batch::Batch;
+pub use catalog::{Variant, variants};
+pub use ledger::Ledger;
 pub use preview::preview;
 pub use records::{Tally, tally};
+pub use redo::Redo;
 pub use report::{Coverage, Duplicate, Report, report};
 pub use schedule::Generation;
 pub use settings::{Count, Job, Settings};

@@ -2,8 +2,8 @@
 
 use xxhash_rust::xxh3::xxh3_128;
 
-use super::direction::planner;
-use super::{Generation, Job, records};
+use super::direction::{Need, planner};
+use super::{Generation, Job, brief, records};
 use crate::agent::{Access, Brief, Call};
 use crate::engine::Request;
 use crate::gate::Rejection;
@@ -16,6 +16,21 @@ pub fn spec_hash(job: &Job) -> String {
 }
 
 impl Generation<'_> {
+    /// The directions for the run's count, with as many planner calls as a run would make.
+    pub async fn plan_directions(&self) -> Result<Vec<Direction>, Stop> {
+        let (settings, mut directions) = (&self.job.settings, Vec::new());
+        let (count, mut may_ask) = (settings.count.fixed().unwrap_or(0) as usize, settings.planner);
+        while directions.len() < count {
+            self.run.control().proceed()?;
+            let size = (count - directions.len()).min(settings.wave_size);
+            if may_ask && self.state().memory.need(size) != Need::None {
+                may_ask = self.plan(0).await?;
+            }
+            directions.extend((0..size).map(|_| self.state().memory.next_direction()));
+        }
+        Ok(directions)
+    }
+
     /// Asks the planner for new values. Says whether the limits let it be asked.
     pub(super) async fn plan(&self, priority: u64) -> Result<bool, Stop> {
         let key = format!("planner.{}", self.state().memory.plans + 1);
@@ -48,11 +63,7 @@ impl Generation<'_> {
     }
 
     fn planner_call(&self) -> Call {
-        let shared = format!(
-            "You plan how variants of the specification below can differ. You make no variant yourself.\n\n\
-             <specification>\n{}\n</specification>\n",
-            self.job.spec.body.trim_end_matches('\n')
-        );
+        let shared = brief::for_planner(self.job);
         let (state, pattern) = (self.state(), &self.job.naming.pattern);
         Call {
             label: "planning directions".to_owned(),

@@ -3,20 +3,22 @@
 use super::memory::Memory;
 use super::survey::Listing;
 use super::wave::{Position, next_wave};
-use super::{Job, records};
+use super::{Count, Job, records};
 use crate::store::{Store, StoreError};
 use crate::types::{Event, Events, Limits, Stop};
 
 /// How much of a run with no end in sight is shown.
 const OPEN_ENDED_WAVES: u64 = 3;
 
-/// Sends the waves and assignments to `events`, and returns what would end them.
+/// Tells `begin` the count, sends the waves and assignments to `events`, and returns what would end them.
 pub fn preview(
     job: &Job,
     limits: &Limits,
-    listing: &Listing,
+    begin: impl FnOnce(Count),
     events: &Events,
 ) -> Result<Stop, StoreError> {
+    let listing = &Listing::read(&job.out)
+        .map_err(|cause| StoreError::Unusable(job.out.clone(), cause.to_string()))?;
     let mut memory = match recall(job, listing) {
         Ok(Some(memory)) => memory,
         // A real run would set damaged records aside.
@@ -25,14 +27,16 @@ pub fn preview(
         }
         Err(error) => return Err(error),
     };
-    let is_open_ended = job.settings.count.fixed().or(limits.runs).is_none();
+    let count = memory.missing_from_rows().map_or(job.settings.count, Count::Exactly);
+    begin(count);
+    let is_open_ended = count.fixed().or(limits.runs).is_none();
     let limits = Limits {
         waves: limits.waves.or(is_open_ended.then_some(OPEN_ENDED_WAVES)),
         ..limits.clone()
     };
     let mut at = Position { width: job.settings.wave_size as u64, ..Position::default() };
     loop {
-        let size = match next_wave(job.settings.count, &limits, &at) {
+        let size = match next_wave(count, &limits, &at) {
             Ok(size) => size,
             Err(stop) => return Ok(stop),
         };

@@ -1,4 +1,4 @@
-//! The only code that writes in the output folder.
+//! Puts variants in the output folder. Nothing else writes there, but `redo` takes one out.
 //!
 //! The intent is recorded, the candidate is renamed in a way that cannot replace anything, and the
 //! outcome is recorded. After a crash, [`reconcile`] finds out which of those happened.
@@ -13,8 +13,10 @@ use rustix::io::Errno;
 use walkdir::WalkDir;
 
 use super::assignment::Assignment;
+use super::ledger::Entry;
 use super::memory::{Known, exists};
 use super::records::{self, Stage};
+use super::redo::Replaced;
 use super::{Generation, Job, survey};
 use crate::engine::{Finished, Run};
 use crate::gate::{self, Dedup, Print, Reader, Rejection};
@@ -38,16 +40,24 @@ impl Generation<'_> {
         }
         let mut landing = self.landing.lock().await;
         let mut copies = landing.as_mut().zip(print);
+        let scope = assignment.row_key().unwrap_or("").to_owned();
         if let Some((gate, print)) = &mut copies {
-            let direction = assignment.direction.to_string();
+            let dictated = assignment.dictated();
             // A copy stays in staging, so a crash here leaves `reconcile` nothing to count.
             if let Err(copy) =
-                self.run.store().transact(|db| gate.check(db, "", print, &direction))?
+                self.run.store().transact(|db| gate.check(db, &scope, print, &dictated))?
             {
                 return Ok(Err(copy));
             }
         }
+        let folder = self.run.store().folder();
+        let old =
+            assignment.replaces.then(|| Replaced::of(folder, self.run.id(), &assignment.name));
+        let put_back =
+            || old.iter().try_for_each(Replaced::put_back).map_err(|cause| folder.error(cause));
+        old.iter().try_for_each(Replaced::set_aside).map_err(|cause| folder.error(cause))?;
         if let Err(stop) = self.place(assignment, &candidate).await {
+            put_back()?;
             return self.explain_loss(&candidate, stop);
         }
         if let Some(script) = &self.job.settings.check {
@@ -55,7 +65,8 @@ impl Generation<'_> {
             if verdict != Ok(Ok(())) {
                 self.run.keep_state_alive()?;
                 withdraw(&self.destination(assignment), &candidate)
-                    .map_err(|cause| self.run.store().folder().error(cause))?;
+                    .map_err(|cause| folder.error(cause))?;
+                put_back()?;
                 self.save(assignment, Stage::Open)?;
                 return verdict;
             }
@@ -64,15 +75,30 @@ impl Generation<'_> {
         let known = self.run.store().transact(|db| {
             finished.forget(db)?;
             if let Some((gate, print)) = copies {
-                gate.admit(db, "", &assignment.name, &print)?;
+                gate.admit(db, &scope, &assignment.name, &print)?;
             }
             record_published(db, self.run.id(), assignment, &path)
         })?;
         finished.vouch()?;
+        if let Some(ledger) = &self.job.ledger
+            && let Err(error) = ledger.append([Entry::of(&known, assignment.row_key())])
+        {
+            self.run.notice(format!(
+                "cannot add to {}: {error}; the next run that is given it catches up",
+                ledger.path().display()
+            ));
+        }
+        if let Some(old) = old.filter(|old| exists(old.aside())) {
+            self.run.notice(format!(
+                "the old {} is kept as {}",
+                assignment.name,
+                self.shown(old.aside()).display()
+            ));
+        }
         let title = known.title.clone();
         {
             let mut state = self.state();
-            state.memory.digest.add(known);
+            state.memory.add(assignment, known);
             state.tally.published += 1;
             state.breaker.accepted();
         }
@@ -88,6 +114,11 @@ impl Generation<'_> {
     /// The absolute path at which an assignment is published.
     pub(super) fn destination(&self, assignment: &Assignment) -> PathBuf {
         self.run.store().folder().parent().join(&assignment.name)
+    }
+
+    /// A path in the state folder, by way of the output folder as the user gave it.
+    pub(super) fn shown(&self, path: &Path) -> PathBuf {
+        self.job.out.join(path.strip_prefix(self.run.store().folder().parent()).unwrap_or(path))
     }
 
     /// Reads a candidate for the copy gate, on another thread.
@@ -191,6 +222,10 @@ pub fn reconcile(run: &Run, job: &Job) -> Result<(), StoreError> {
                 staging.display()
             ));
         }
+        if assignment.replaces {
+            let old = Replaced::of(store.folder(), owner, &assignment.name);
+            old.put_back().map_err(|cause| store.folder().error(cause))?;
+        }
         store.with(|db| records::save_assignment(db, owner, &assignment, Stage::Open))?;
     }
     Ok(())
@@ -205,7 +240,7 @@ fn record_published(
     let Assignment { name, number, direction, .. } = assignment.clone();
     let title = survey::title(path);
     records::save_variant(db, &name, stamp(path), title.as_deref(), Some(&direction))?;
-    records::save_assignment(db, run, assignment, Stage::Published)?;
+    records::save_made(db, run, assignment)?;
     Ok(Known { name, number: Some(number), title, direction: Some(direction) })
 }
 
@@ -215,7 +250,7 @@ fn withdraw(published: &Path, candidate: &Path) -> io::Result<()> {
 }
 
 /// Renames, unless `to` exists.
-fn rename_new(from: &Path, to: &Path) -> io::Result<()> {
+pub(super) fn rename_new(from: &Path, to: &Path) -> io::Result<()> {
     match renameat_with(CWD, from, CWD, to, RenameFlags::NOREPLACE) {
         // Network and FUSE file systems lack the flag. There the test and the rename are two steps.
         Err(Errno::INVAL | Errno::NOSYS | Errno::NOTSUP) if exists(to) => {

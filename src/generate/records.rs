@@ -1,5 +1,7 @@
 //! This mode's tables: each run's assignments, and what is known of the folder's variants.
 
+use std::collections::HashMap;
+
 use rusqlite::{Connection, Result};
 use serde::{Deserialize, Serialize};
 
@@ -23,6 +25,8 @@ pub const SCHEMA: Schema = Schema {
         CREATE TABLE variants (id INTEGER PRIMARY KEY, name TEXT NOT NULL UNIQUE, stamp INTEGER NOT NULL, title TEXT, direction TEXT);
         -- Directions that are not to be given again, though no variant has them now.
         CREATE TABLE retired_directions (name TEXT NOT NULL, direction TEXT NOT NULL);
+        -- Which assignment last made each name. A table's variants have their batch's series and their row's key.
+        CREATE TABLE made (name TEXT PRIMARY KEY, run INTEGER NOT NULL, slot INTEGER NOT NULL, series TEXT, row TEXT, number INTEGER NOT NULL) WITHOUT ROWID;
         CREATE TABLE plans (spec TEXT NOT NULL, axes TEXT NOT NULL);
     "#],
 };
@@ -38,6 +42,8 @@ pub enum Stage {
     OnTrial,
     Published,
     GivenUp,
+    /// Another run has filled its place in a table row.
+    Superseded,
 }
 
 /// A run's assignments, counted.
@@ -96,9 +102,9 @@ pub fn save_assignment(
 /// The assignments of `run` that have not been published, in order.
 pub fn unpublished(db: &Connection, run: i64) -> Result<Vec<(Stage, Assignment)>> {
     let mut query = db.prepare(
-        "SELECT stage, assignment FROM assignments WHERE run = ? AND stage != ? ORDER BY slot",
+        "SELECT stage, assignment FROM assignments WHERE run = ? AND stage NOT IN (?, ?) ORDER BY slot",
     )?;
-    let rows = query.query_map((run, Json(Stage::Published)), |row| {
+    let rows = query.query_map((run, Json(Stage::Published), Json(Stage::Superseded)), |row| {
         Ok((row.get::<_, Json<_>>(0)?.0, row.get::<_, Json<_>>(1)?.0))
     });
     rows?.collect()
@@ -110,6 +116,32 @@ pub fn unsettled(db: &Connection) -> Result<Vec<(i64, Stage, Assignment)>> {
     query
         .query_map([], |row| {
             Ok((row.get(0)?, row.get::<_, Json<_>>(1)?.0, row.get::<_, Json<_>>(2)?.0))
+        })?
+        .collect()
+}
+
+/// Records that an assignment has been published.
+pub fn save_made(db: &Connection, run: i64, assignment: &Assignment) -> Result<()> {
+    let Assignment { name, slot, number, series, .. } = assignment;
+    let row = (name, run, slot.cast_signed(), series, assignment.row_key(), number.cast_signed());
+    db.prepare_cached("REPLACE INTO made VALUES (?, ?, ?, ?, ?, ?)")?.execute(row)?;
+    save_assignment(db, run, assignment, Stage::Published)
+}
+
+/// For each name that was ever published, the last run and assignment to make it.
+pub fn made(db: &Connection) -> Result<Vec<(i64, Assignment)>> {
+    let mut query = db.prepare(
+        "SELECT run, assignment FROM made JOIN assignments USING (run, slot) ORDER BY run, slot",
+    )?;
+    query.query_map([], |row| Ok((row.get(0)?, row.get::<_, Json<_>>(1)?.0)))?.collect()
+}
+
+/// For each name that was made for a table's row in `series`: the row's key and its number there.
+pub fn row_places(db: &Connection, series: &str) -> Result<HashMap<String, (String, u64)>> {
+    let mut query = db.prepare("SELECT name, row, number FROM made WHERE series = ?")?;
+    query
+        .query_map([series], |row| {
+            Ok((row.get(0)?, (row.get(1)?, row.get::<_, i64>(2)?.unsigned_abs())))
         })?
         .collect()
 }

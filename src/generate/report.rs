@@ -98,7 +98,7 @@ pub fn report(out: &Path, pattern: Option<Pattern>, spec: Option<&Spec>) -> io::
 }
 
 /// A series that is only a corner of the folder gives way to all entries of the commonest type.
-fn choose(listing: &Listing, given: Option<Pattern>) -> (Option<Pattern>, Vec<String>) {
+pub(super) fn choose(listing: &Listing, given: Option<Pattern>) -> (Option<Pattern>, Vec<String>) {
     let members = |pattern: &Pattern| -> Vec<_> {
         survey::series(listing, pattern).variants.into_iter().map(|it| it.name).collect()
     };

@@ -8,21 +8,26 @@ use futures::{FutureExt, StreamExt};
 
 use super::assignment::Assignment;
 use super::direction::Need;
+use super::ledger::Entry;
 use super::memory::{Memory, open_copy_gate};
 use super::records::{self, Stage, Tally};
 use super::survey::Listing;
 use super::wave::{Position, next_wave};
-use super::{Job, brief, publish};
+use super::{Count, Job, brief, publish};
 use crate::engine::Run;
 use crate::gate::{Breaker, CopyGate};
 use crate::store::{Store, StoreError};
-use crate::types::{Direction, Event, Role, Stop};
+use crate::types::{Event, Role, Stop};
 
 /// One sitting of a generate run: a new run, or a resumed one.
 pub struct Generation<'a> {
     pub(super) run: &'a Run,
     pub(super) job: &'a Job,
     pub(super) shared_brief: Arc<str>,
+    /// How many assignments the run makes in all.
+    slots: Count,
+    /// How many variants that is meant to give.
+    goal: Option<u64>,
     /// Held from a candidate's last gates until it is published, so that they see one at a time.
     pub(super) landing: tokio::sync::Mutex<Option<CopyGate>>,
     state: Mutex<State>,
@@ -35,11 +40,14 @@ pub(super) struct State {
     backlog: Vec<Assignment>,
 }
 
-/// The numbers and directions of one wave.
-pub(super) type Wave = Arc<[(u64, Direction)]>;
+/// The assignments of one wave, as they began.
+pub(super) type Wave = Arc<[Assignment]>;
+
+/// An open assignment that waits to see whether the breaker stays tripped.
+pub(super) type Parked = (Box<Assignment>, Wave);
 
 enum Ended {
-    Assignment(Result<Option<(Assignment, Wave)>, Stop>),
+    Assignment(Result<Option<Parked>, Stop>),
     Planner(Result<bool, Stop>),
 }
 
@@ -55,8 +63,7 @@ enum Planner {
 struct Work<'a> {
     tasks: FuturesUnordered<BoxFuture<'a, Ended>>,
     open: u64,
-    /// Open assignments that wait to see whether the breaker stays tripped.
-    parked: Vec<(Assignment, Wave)>,
+    parked: Vec<Parked>,
     planner: Planner,
     /// The last wave for which the planner was called, so that no wave calls it twice.
     planned_for: u64,
@@ -79,11 +86,24 @@ impl<'a> Generation<'a> {
         let copies = store.transact(|db| open_copy_gate(job, &listing, &memory, stamps, db))?;
         let backlog = reopen(store, run.id(), &mut memory)?;
         let tally = records::tally(store, run.id())?;
+        let missing = memory.missing_from_rows();
+        let slots =
+            missing.map_or(job.settings.count, |missing| Count::Exactly(tally.assigned + missing));
+        let superseded = tally.assigned - tally.published - backlog.len() as u64;
+        if let Some(ledger) = &job.ledger {
+            let unlisted = memory.members().into_iter().filter(|(_, known, _)| ledger.lacks(known));
+            let written = ledger.append(unlisted.map(|(_, known, row)| Entry::of(known, row)));
+            written.map_err(|cause| {
+                StoreError::Unusable(ledger.path().to_owned(), cause.to_string())
+            })?;
+        }
         let state = State { memory, tally, breaker: Breaker::default(), backlog };
         Ok(Self {
             run,
             job,
             shared_brief: brief::shared(job).into(),
+            slots,
+            goal: slots.fixed().map(|slots| slots - superseded),
             landing: copies.into(),
             state: Mutex::new(state),
         })
@@ -92,6 +112,29 @@ impl<'a> Generation<'a> {
     /// The run's assignments so far.
     pub fn tally(&self) -> Tally {
         self.state().tally
+    }
+
+    /// How many variants the run is to make; `None` for an infinite run.
+    pub fn goal(&self) -> Option<u64> {
+        self.goal
+    }
+
+    /// What the user should know of how far their own directions go.
+    pub fn shortfall_of_directions(&self) -> Option<String> {
+        let (left, all) = (self.state().memory.given_left(), self.job.directions.len());
+        let wanted = self.slots.fixed().unwrap_or(u64::MAX) - self.tally().assigned;
+        let used = if left < all {
+            format!("the folder has {} of the {all} given directions already", all - left)
+        } else {
+            format!("{all} directions are given")
+        };
+        (all > 0
+            && self.job.batch.is_none()
+            && (left < all || (left as u64) < wanted)
+            && self.tally().assigned == 0)
+            .then(|| {
+                format!("{used}; after the {left} that are new, directions are picked as usual")
+            })
     }
 
     /// Whether attempts were made, and every one of them was rejected.
@@ -137,7 +180,7 @@ impl<'a> Generation<'a> {
         match last_word {
             Stop::Error(_) | Stop::Interrupted | Stop::Failures | Stop::Saturated => last_word,
             Stop::Context if failed > 0 => last_word,
-            _ if Some(published + failed) == self.job.settings.count.fixed() => Stop::Count,
+            _ if Some(published + failed) == self.goal => Stop::Count,
             Stop::Count if held_back => Stop::Runs,
             stop => stop,
         }
@@ -166,14 +209,14 @@ impl<'a> Generation<'a> {
             self.state().breaker.proceed()?;
             work.parked.sort_by_key(|(assignment, _)| assignment.slot);
             for (assignment, wave) in work.parked.drain(..) {
-                work.tasks.push(self.make(assignment, wave).map(Ended::Assignment).boxed());
+                work.tasks.push(self.make(*assignment, wave).map(Ended::Assignment).boxed());
             }
             // Overlapped waves keep one wave queued. More would pile paid work up behind a slow check.
             if work.open > if settings.lockstep { 0 } else { self.run.width() as u64 } {
                 return Ok(());
             }
             let at = self.position(work.open)?;
-            let size = next_wave(settings.count, self.run.limits(), &at)?;
+            let size = next_wave(self.slots, self.run.limits(), &at)?;
             self.consult_planner(&at, size, work);
             if matches!(work.planner, Planner::Due(wave) if wave <= at.waves + 1) {
                 return Ok(());
@@ -201,8 +244,8 @@ impl<'a> Generation<'a> {
             return;
         }
         let (need, is_running_low) = {
-            let picker = &self.state().memory.picker;
-            (picker.need(size as usize), picker.unused_values() < 2 * size as usize)
+            let memory = &self.state().memory;
+            (memory.need(size as usize), memory.picker.unused_values() < 2 * size as usize)
         };
         // When waves overlap, the next one is planned before this one has started.
         let lead = if self.job.settings.lockstep { 1 } else { 2 };
@@ -216,8 +259,7 @@ impl<'a> Generation<'a> {
         let (due, priority) = match need {
             Need::Now => (wave, at.assigned),
             Need::Soon
-                if is_running_low
-                    || next_wave(self.job.settings.count, self.run.limits(), &later).is_ok() =>
+                if is_running_low || next_wave(self.slots, self.run.limits(), &later).is_ok() =>
             {
                 (wave + lead, at.assigned + size)
             }
@@ -243,10 +285,7 @@ impl<'a> Generation<'a> {
     }
 
     fn launch<'w>(&'w self, assignments: Vec<Assignment>, work: &mut Work<'w>) {
-        let wave: Wave = assignments
-            .iter()
-            .map(|assignment| (assignment.number, assignment.direction.clone()))
-            .collect();
+        let wave: Wave = assignments.as_slice().into();
         for assignment in assignments {
             self.run.emit(assignment.event());
             work.open += 1;
@@ -278,7 +317,9 @@ fn reopen(store: &Store, run: i64, memory: &mut Memory) -> Result<Vec<Assignment
             }
             backlog.push(assignment);
         }
-        memory.reserve(&mut backlog);
+        for needless in memory.reserve(&mut backlog) {
+            records::save_assignment(db, run, &needless, Stage::Superseded)?;
+        }
         backlog.iter().try_for_each(|open| records::save_assignment(db, run, open, Stage::Open))?;
         Ok(backlog)
     })

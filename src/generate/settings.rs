@@ -2,14 +2,18 @@
 
 use std::path::PathBuf;
 use std::str::FromStr;
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
 use super::direction::{Medium, Picker, Sources};
+use super::input::Reference;
 use super::naming::Naming;
 use super::spec::Spec;
+use super::{Batch, Ledger, Redo};
 use crate::gate::{Dedup, Shape};
 use crate::project::Guidance;
+use crate::types::Direction;
 
 /// How many variants to make.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -60,6 +64,16 @@ pub struct Job {
     pub project: PathBuf,
     /// What the project tells every maker.
     pub guidance: Guidance,
+    /// Material that every maker gets.
+    pub references: Vec<Reference>,
+    /// Directions to use before any other.
+    pub directions: Vec<Direction>,
+    /// The table, if the count is for each of its rows.
+    pub batch: Option<Arc<Batch>>,
+    /// The record to read and add to.
+    pub ledger: Option<Ledger>,
+    /// The one variant to make, if it replaces another.
+    pub redo: Option<Redo>,
     /// The agent needs the plainest of briefs.
     pub small_agent: bool,
 }

@@ -4,6 +4,8 @@ use std::io;
 use std::path::PathBuf;
 
 use crate::agent::Unready;
+use crate::generate::Count;
+use crate::generate::input::InputError;
 use crate::generate::naming::NamingError;
 use crate::generate::spec::SpecError;
 use crate::project::SkillError;
@@ -15,6 +17,35 @@ pub enum JobError {
     /// The spec cannot be read.
     #[error(transparent)]
     Spec(#[from] SpecError),
+    /// Another file cannot be used.
+    #[error(transparent)]
+    Input(#[from] InputError),
+    /// A variable has no place.
+    #[error("--var {0} fills nothing; write {{{0}}} in the spec, or leave it out")]
+    UnusedVariable(String),
+    /// A table has an end.
+    #[error("--each needs a number as the count: how many variants to make for each row")]
+    EndlessBatch,
+    /// So many for each of so many rows are too many.
+    #[error("{0} for each of {1} rows is over the limit of {max} variants; split the table", max = Count::MAX)]
+    LargeBatch(u64, usize),
+    /// A plan has an end.
+    #[error("plan needs a number as the count: how many directions to save")]
+    EndlessPlan,
+    /// The user's file cannot be written.
+    #[error("cannot write {0}: {1}")]
+    Unwritable(PathBuf, io::Error),
+    /// The folder has no variant of this number or name.
+    #[error("there is no variant `{0}` in {1}; give its number or its name")]
+    NoVariant(String, PathBuf),
+    /// The number is that of these two at least.
+    #[error("both {1} and {2} are number {0}; give the name")]
+    SeveralVariants(String, String, String),
+    /// No run is on record for this variant's series.
+    #[error(
+        "no run on record makes variants like {0}, so there is no spec to follow; make one with `infinite SPEC OUT 1` first"
+    )]
+    NoSettings(String),
     /// No one name pattern follows from the spec and the folder.
     #[error(transparent)]
     Naming(#[from] NamingError),

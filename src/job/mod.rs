@@ -3,17 +3,23 @@
 mod agent_choice;
 mod cost;
 mod error;
+mod inputs;
 mod limits;
 mod order;
+mod redo;
 mod report;
 mod resume;
 mod sitting;
 mod status;
+mod stored;
+mod variables;
 
 pub use agent_choice::AgentChoice;
 pub use error::JobError;
+pub use inputs::GivenInputs;
 pub use limits::GivenLimits;
 pub use order::{CheckedOrder, Order};
+pub use redo::RedoOrder;
 pub use report::report;
 pub use resume::resume;
 pub use sitting::Surroundings;

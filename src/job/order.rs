@@ -6,13 +6,15 @@ use std::time::Duration;
 
 use rustix::fs::{Access, access};
 
-use super::sitting::{Sitting, Stored};
-use super::{AgentChoice, GivenLimits, JobError, Surroundings};
+use super::sitting::Sitting;
+use super::stored::Stored;
+use super::variables::Filled;
+use super::{AgentChoice, GivenInputs, GivenLimits, JobError, Surroundings};
+use crate::agent::Payer;
 use crate::engine;
-use crate::generate::naming::{self, Pattern};
-use crate::generate::spec::Spec;
+use crate::generate::naming::{self, NamingError};
 use crate::generate::survey::Listing;
-use crate::generate::{self, Generation, Settings};
+use crate::generate::{self, Count, Generation, Settings};
 use crate::store::{StateFolder, Store, StoreError};
 use crate::types::{Event, Events, Opening, RunState, Spend, Summary};
 
@@ -27,7 +29,9 @@ pub struct Order {
     /// The output folder. It is created if missing.
     pub out: PathBuf,
     /// The name pattern, if not the spec's own.
-    pub name: Option<Pattern>,
+    pub name: Option<String>,
+    /// What goes with the spec.
+    pub inputs: GivenInputs,
     /// How many variants, and how.
     pub settings: Settings,
     /// Who makes them.
@@ -40,8 +44,7 @@ pub struct Order {
 
 /// An order whose spec has been read and whose names are settled.
 pub struct CheckedOrder {
-    sitting: Sitting,
-    listing: Listing,
+    pub(super) sitting: Sitting,
 }
 
 impl Order {
@@ -60,6 +63,7 @@ impl Order {
             spec,
             out,
             name: None,
+            inputs: GivenInputs::default(),
             settings,
             agent,
             limits: GivenLimits::default(),
@@ -69,10 +73,18 @@ impl Order {
 
     /// Reads the spec and the folder. The current directory becomes the project.
     pub fn check(self) -> Result<CheckedOrder, JobError> {
-        let Self { spec, out, name, settings, agent, limits, timeout } = self;
-        let spec = Spec::read(&spec)?;
+        let Self { spec, out, name, inputs, settings, agent, limits, timeout } = self;
+        let Filled { spec, for_names, name } = Filled::read(&spec, name, &inputs.variables)?;
+        let for_names = for_names.as_ref().unwrap_or(&spec);
+        let inputs = inputs.read(settings.count)?;
         let listing = Listing::read(&out).map_err(|cause| JobError::Out(out.clone(), cause))?;
-        let naming = naming::choose(name.as_ref(), &spec, &out, &listing)?;
+        let naming = match &inputs.table {
+            Some(table) => naming::choose_for_rows(name.as_deref(), for_names, table)?,
+            None => {
+                let name = name.map(|name| name.parse()).transpose().map_err(NamingError::Flag)?;
+                naming::choose(name.as_ref(), for_names, &out, &listing)?
+            }
+        };
         let project =
             std::env::current_dir().map_err(|cause| JobError::Project(".".into(), cause))?;
         let absolute_out = std::path::absolute(&out)
@@ -84,59 +96,66 @@ impl Order {
             out: absolute_out,
             spec_path: spec.path.to_string_lossy().into_owned().into(),
             spec_source: spec.source.clone(),
+            inputs,
+            redo: None,
             naming,
             settings,
             agent,
             limits,
             timeout,
         };
-        Ok(CheckedOrder { sitting: Sitting::new(stored, spec, out)?, listing })
+        Ok(CheckedOrder { sitting: Sitting::new(stored, spec, out)? })
     }
 }
 
 impl CheckedOrder {
     /// Makes the variants. Once work has begun, whatever goes wrong is told in the summary.
     pub async fn run(self, surroundings: Surroundings) -> Result<Summary, JobError> {
-        let Self { sitting, listing } = self;
-        // The folder is read again once it is ours.
-        drop(listing);
-        let out = sitting.job.out.clone();
-        require_writable(&sitting.stored.out).map_err(|cause| JobError::Out(out.clone(), cause))?;
-        let payer = sitting.prepare(&surroundings).await?;
-        let (store, id) = match begin(&sitting).await {
-            Err(StoreError::Damaged(_, cause)) => {
-                let aside = StateFolder::under(&out)?.set_database_aside(LOCK_PATIENCE).await?;
-                let message = format!(
-                    "the records of earlier runs are damaged ({cause}) and have been moved to {}; every variant is safe",
-                    aside.display()
-                );
-                (surroundings.events)(Event::Notice { message });
-                begin(&sitting).await?
-            }
-            begun => begun?,
-        };
-        let previous = engine::runs(&store)?.into_iter().find(|run| run.id < id);
-        if previous.is_some_and(|run| {
+        let (store, id, payer) = self.begin(Stored::GENERATE, &surroundings).await?;
+        let previous = engine::runs(&store)?
+            .into_iter()
+            .find(|run| run.id < id && run.kind == Stored::GENERATE);
+        let is_unfinished = previous.is_some_and(|run| {
             matches!(run.state, RunState::Running | RunState::Interrupted | RunState::Stopped)
-        }) {
+        });
+        if is_unfinished {
             let message =
                 "the last run in this folder is unfinished; `infinite resume` can still finish it"
                     .to_owned();
             (surroundings.events)(Event::Notice { message });
         }
-        sitting.run(store, id, &payer, surroundings).await
+        self.sitting.run(store, id, &payer, surroundings).await
+    }
+
+    /// Calls the planner as a run would, and saves the directions to `file`, which must be new.
+    pub async fn plan(self, file: &Path, surroundings: Surroundings) -> Result<Summary, JobError> {
+        self.sitting.job.settings.count.fixed().ok_or(JobError::EndlessPlan)?;
+        if file.symlink_metadata().is_ok() {
+            let cause =
+                io::Error::other("it exists, and may hold your edits; give another --output");
+            return Err(JobError::Unwritable(file.to_owned(), cause));
+        }
+        require_creatable(file)?;
+        let (store, id, payer) = self.begin(Stored::PLAN, &surroundings).await?;
+        self.sitting.plan(file, store, id, &payer, surroundings).await
     }
 
     /// Sends the assignments that [`Self::run`] would begin with. Starts no agent and writes nothing.
     pub fn preview(self, events: &Events) -> Result<Summary, JobError> {
-        let Self { sitting, listing } = self;
-        let estimate = sitting.forecast();
-        events(Event::Started(Box::new(Opening { dry_run: true, estimate, ..sitting.opening() })));
-        if let Err(refusal) = sitting.accepted() {
-            events(Event::Notice { message: format!("a real run would stop here: {refusal}") });
-        }
-        let stop = generate::preview(&sitting.job, &sitting.limits(), &listing, events)?;
-        let (count, spend) = (sitting.job.settings.count.fixed(), Spend::default());
+        let (sitting, mut count) = (self.sitting, None);
+        let begin = |planned: Count| {
+            count = planned.fixed();
+            events(Event::Started(Box::new(Opening {
+                dry_run: true,
+                count,
+                estimate: sitting.forecast(count),
+                ..sitting.opening()
+            })));
+            let refusal =
+                sitting.accepted().err().map(|it| format!("a real run would stop here: {it}"));
+            sitting.doubts().chain(refusal).for_each(|message| events(Event::Notice { message }));
+        };
+        let stop = generate::preview(&sitting.job, &sitting.limits(), begin, events)?;
         let summary = Summary {
             published: 0,
             failed: 0,
@@ -144,19 +163,49 @@ impl CheckedOrder {
             stop,
             state: RunState::Done,
             error: None,
-            spend,
+            spend: Spend::default(),
             seconds: 0.0,
         };
         events(Event::Summary(summary.clone()));
         Ok(summary)
     }
+
+    /// Readies the agent, claims the folder and records a run of this kind.
+    async fn begin(
+        &self,
+        kind: &str,
+        surroundings: &Surroundings,
+    ) -> Result<(Store, i64, Payer), JobError> {
+        let (sitting, out) = (&self.sitting, &self.sitting.job.out);
+        require_writable(&sitting.stored.out).map_err(|cause| JobError::Out(out.clone(), cause))?;
+        sitting.job.ledger.iter().try_for_each(|ledger| require_creatable(ledger.path()))?;
+        let payer = sitting.prepare(surroundings).await?;
+        let record = async || {
+            let store = Store::claim(out, LOCK_PATIENCE).await?;
+            Generation::create_tables(&store)?;
+            engine::begin_run(&store, kind, &sitting.stored).map(|id| (store, id))
+        };
+        let (store, id) = match record().await {
+            Err(StoreError::Damaged(_, cause)) => {
+                let aside = StateFolder::under(out)?.set_database_aside(LOCK_PATIENCE).await?;
+                let message = format!(
+                    "the records of earlier runs are damaged ({cause}) and have been moved to {}; every variant is safe",
+                    aside.display()
+                );
+                (surroundings.events)(Event::Notice { message });
+                record().await?
+            }
+            recorded => recorded?,
+        };
+        Ok((store, id, payer))
+    }
 }
 
-async fn begin(sitting: &Sitting) -> Result<(Store, i64), StoreError> {
-    let store = Store::claim(&sitting.job.out, LOCK_PATIENCE).await?;
-    Generation::create_tables(&store)?;
-    let id = engine::begin_run(&store, Stored::KIND, &sitting.stored)?;
-    Ok((store, id))
+fn require_creatable(file: &Path) -> Result<(), JobError> {
+    let folder = std::path::absolute(file).map(|file| file.with_file_name(""));
+    folder
+        .and_then(|folder| require_writable(&folder))
+        .map_err(|cause| JobError::Unwritable(file.to_owned(), cause))
 }
 
 /// Passes a folder that can be written to, or created.

@@ -3,7 +3,7 @@
 use std::io;
 use std::path::Path;
 
-use super::sitting::Stored;
+use super::stored::Stored;
 use crate::engine;
 use crate::generate::naming::Pattern;
 use crate::generate::spec::Spec;
@@ -18,7 +18,7 @@ pub fn report(out: &Path, pattern: Option<Pattern>, spec: Option<Spec>) -> io::R
     let members = |pattern: &Pattern| survey::series(&listing, pattern).variants;
     let wanted = pattern.clone().or_else(|| survey::main_series(&listing));
     let sample = wanted.and_then(|pattern| members(&pattern).pop());
-    let run = stored_runs(out).unwrap_or_default().into_iter().find(|run| match &sample {
+    let run = stored_runs(out).into_iter().flatten().find(|run| match &sample {
         Some(variant) => run.naming.pattern.matches(&variant.name),
         None => !members(&run.naming.pattern).is_empty(),
     });
@@ -28,7 +28,7 @@ pub fn report(out: &Path, pattern: Option<Pattern>, spec: Option<Spec>) -> io::R
 }
 
 /// Newest first. The files are enough for a report, so records that cannot be read are none.
-fn stored_runs(out: &Path) -> Option<Vec<Stored>> {
-    let runs = engine::runs(&Store::read(out).ok()??).ok()?;
-    Some(runs.into_iter().filter_map(|run| serde_json::from_value(run.settings).ok()).collect())
+fn stored_runs(out: &Path) -> Option<impl Iterator<Item = Stored>> {
+    let store = Store::read(out).ok()??;
+    Some(engine::runs(&store).ok()?.into_iter().filter_map(move |run| run.settings(&store).ok()))
 }

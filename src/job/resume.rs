@@ -1,15 +1,16 @@
 //! Taking up a run where it stopped.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::time::Duration;
 
-use super::sitting::{Sitting, Stored};
+use super::sitting::Sitting;
+use super::stored::Stored;
 use super::{GivenLimits, JobError, Surroundings};
 use crate::engine::{self, RunRecord};
 use crate::generate::spec::Spec;
 use crate::generate::{self, Tally};
-use crate::store::{Store, StoreError};
-use crate::types::{Event, RunState, Secrets, Stop, Summary, one_line};
+use crate::store::Store;
+use crate::types::{Event, RunState, Stop, Summary};
 
 /// A run that was told to end gives its agents a few seconds to report.
 const DYING_RUN_PATIENCE: Duration = Duration::from_secs(10);
@@ -26,7 +27,8 @@ pub async fn resume(
         store = Store::claim(out, DYING_RUN_PATIENCE) => store?,
         () = surroundings.control.winding_down() => return Err(JobError::Interrupted),
     };
-    let runs = engine::runs(&store)?;
+    let mut runs = engine::runs(&store)?;
+    runs.retain(|run| run.kind == Stored::GENERATE);
     let newest = runs.first().ok_or_else(no_run)?;
     // An infinite run is done at its limit, yet a higher limit takes it further.
     let at_its_limit = Some(newest).filter(|run| run.stop.as_deref() != Some(Stop::Count.name()));
@@ -36,29 +38,13 @@ pub async fn resume(
         return report_finished(&store, newest, &surroundings);
     };
 
-    let damaged = |cause: serde_json::Error| {
-        StoreError::Damaged(store.folder().path().to_owned(), cause.to_string())
-    };
-    let mut stored: Stored = serde_json::from_value(record.settings.clone()).map_err(damaged)?;
+    let mut stored = Stored::of(&store, record)?;
     stored.limits = stored.limits.replaced_by(limits);
-    stored.project = project_now(&stored, store.folder().parent());
-    stored.out = store.folder().parent().to_owned();
-    stored.project.read_dir().map_err(|cause| JobError::Project(stored.project.clone(), cause))?;
-    for (what, command) in
-        [("agent", stored.agent.stored_command()), ("check", stored.settings.check.clone())]
-    {
-        if let Some(command) = command {
-            let mut shown = one_line(&command.replace('\n', " ⏎ "));
-            Secrets::from_environment().hide_in(&mut shown);
-            let message =
-                format!("the stored {what}, run in {}: {shown}", stored.project.display());
-            (surroundings.events)(Event::Notice { message });
-        }
-    }
+    stored.show_commands(&surroundings.events);
     let spec = Spec::parse(&stored.spec_path, &stored.spec_source)?;
     let sitting = Sitting::new(stored, spec, out.to_owned())?;
     let payer = sitting.prepare(&surroundings).await?;
-    record.save_settings(&store, &sitting.stored)?;
+    engine::save_settings(&store, record.id, &sitting.stored)?;
     sitting.run(store, record.id, &payer, surroundings).await
 }
 
@@ -84,18 +70,4 @@ fn report_finished(
     });
     (surroundings.events)(Event::Summary(summary.clone()));
     Ok(summary)
-}
-
-/// If the project has been moved or copied with its output folder, agents belong in the new place.
-fn project_now(stored: &Stored, out: &Path) -> PathBuf {
-    let out = out.canonicalize().unwrap_or_else(|_| out.to_owned());
-    let has_moved = stored.out.canonicalize().ok().is_none_or(|before| before != out);
-    let inner = stored.out.strip_prefix(&stored.project).ok().filter(|inner| out.ends_with(inner));
-    let around = inner.and_then(|inner| out.ancestors().nth(inner.components().count()));
-    // The output folder may have moved alone, into a place that is no project.
-    let is_project = |around: &&Path| {
-        let spec = stored.spec_path.strip_prefix(&stored.project).unwrap_or(&stored.spec_path);
-        !stored.project.exists() || (spec.is_relative() && around.join(spec).exists())
-    };
-    around.filter(|_| has_moved).filter(is_project).unwrap_or(&stored.project).to_owned()
 }

@@ -1,17 +1,18 @@
 //! What a new run and a resumed one share: getting the agent ready, running, and summing up.
 
-use std::io;
-use std::path::PathBuf;
-use std::time::Duration;
+use std::fs::{self, File};
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
-use serde::{Deserialize, Serialize};
-
-use super::{AgentChoice, GivenLimits, JobError, cost};
+use super::inputs::Inputs;
+use super::stored::Stored;
+use super::{AgentChoice, JobError, cost};
 use crate::agent::{Agent, AgentOptions, Payer, Pricing, Progress, Task, Unready};
 use crate::engine::{self, Control, Run, RunSetup};
-use crate::generate::naming::Naming;
+use crate::generate::input::directions;
 use crate::generate::spec::Spec;
-use crate::generate::{Generation, Job, Settings};
+use crate::generate::{Batch, Generation, Job, Ledger, Tally};
 use crate::process::Processes;
 use crate::project::Project;
 use crate::store::Store;
@@ -32,20 +33,6 @@ pub struct Surroundings {
     pub events: Events,
 }
 
-/// All that a resume needs. It is kept as JSON, so a new field must have a default.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Stored {
-    pub project: PathBuf,
-    pub out: PathBuf,
-    pub spec_path: PathBuf,
-    pub spec_source: String,
-    pub naming: Naming,
-    pub settings: Settings,
-    pub agent: AgentChoice,
-    pub limits: GivenLimits,
-    pub timeout: Duration,
-}
-
 /// One stretch of work on a run.
 pub struct Sitting {
     pub stored: Stored,
@@ -60,16 +47,16 @@ impl Surroundings {
     }
 }
 
-impl Stored {
-    pub const KIND: &str = "generate";
-}
-
 impl Sitting {
     /// `out` is the folder as the user gave it this time.
     pub fn new(stored: Stored, spec: Spec, out: PathBuf) -> Result<Self, JobError> {
+        stored
+            .project
+            .read_dir()
+            .map_err(|cause| JobError::Project(stored.project.clone(), cause))?;
         let agent = stored.agent.build(&stored.project, &stored.out)?;
         let profile = agent.profile();
-        let Stored { mut settings, naming, project, .. } = stored.clone();
+        let Stored { mut settings, naming, project, inputs, redo, .. } = stored.clone();
         if settings.oneshot && naming.pattern.is_directory() {
             return Err(JobError::OneshotDirectory(naming.pattern.to_string()));
         }
@@ -80,11 +67,31 @@ impl Sitting {
         let guidance = Project::around(&project).guidance(&stored.out, &options.skills)?;
         settings.oneshot |= profile.replies_only;
         settings.planner &= !profile.small;
-        Ok(Self {
-            job: Job { settings, spec, naming, out, project, guidance, small_agent: profile.small },
-            stored,
-            agent,
-        })
+        let Inputs { table, references, directions, ledger, .. } = inputs;
+        let per_row = settings.count.fixed().unwrap_or(0);
+        let batch = table.map(|table| Batch::new(table, &spec, &naming.pattern, per_row));
+        let job = Job {
+            batch: batch.transpose()?.map(Arc::new),
+            ledger: ledger.map(|path| Ledger::read(&project.join(path))).transpose()?,
+            small_agent: profile.small,
+            settings,
+            spec,
+            naming,
+            out,
+            project,
+            guidance,
+            references,
+            directions,
+            redo,
+        };
+        Ok(Self { job, stored, agent })
+    }
+
+    /// What may not be as the user expects.
+    pub fn doubts(&self) -> impl Iterator<Item = String> + use<> {
+        let Job { guidance, batch, spec, small_agent, .. } = &self.job;
+        let guidance = guidance.notice.clone().filter(|_| !small_agent);
+        guidance.into_iter().chain(batch.as_ref().and_then(|batch| batch.doubt(spec)))
     }
 
     pub fn limits(&self) -> Limits {
@@ -93,21 +100,28 @@ impl Sitting {
 
     /// What decides the cost of a call, beside the agent.
     fn subject(&self) -> String {
-        let Job { settings, naming, spec, .. } = &self.job;
-        format!("{} {} {}", settings.oneshot, naming.pattern, spec.source)
+        let Job { settings, naming, spec, references, .. } = &self.job;
+        let subject = format!("{} {} {}", settings.oneshot, naming.pattern, spec.source);
+        references.iter().fold(subject, |subject, reference| subject + &reference.text)
     }
 
     /// What a dry run can say of the cost. Records that cannot be read are as good as none.
-    pub fn forecast(&self) -> Option<Estimate> {
+    pub fn forecast(&self, count: Option<u64>) -> Option<Estimate> {
         let store = Store::read(&self.job.out).ok().flatten();
         let from = |store| engine::expected_cost(&*self.agent, &self.subject(), Role::MAKER, store);
         let each = from(store.as_ref()).or_else(|_| from(None)).ok()?;
-        let variants = self.job.settings.count.fixed().into_iter().chain(self.limits().runs).min();
+        let variants = count.into_iter().chain(self.limits().runs).min();
         cost::estimate(each, variants, matches!(self.stored.agent, AgentChoice::Claude(_)))
     }
 
     pub fn accepted(&self) -> Result<(), Unready> {
         let Job { spec, naming, .. } = &self.job;
+        if self.job.small_agent && !self.job.references.is_empty() {
+            return Err(Unready(
+                "the local agent has no room for --context; leave it out, or choose another agent"
+                    .to_owned(),
+            ));
+        }
         let extension = naming.pattern.extension().unwrap_or_default().to_lowercase();
         self.agent.accepts(&Task {
             spec: &spec.plain_text,
@@ -147,6 +161,12 @@ impl Sitting {
             spec: spec.path.clone(),
             out: out.clone(),
             count: settings.count.fixed(),
+            rows: self
+                .job
+                .batch
+                .as_ref()
+                .filter(|_| self.job.redo.is_none())
+                .map(|batch| batch.height()),
             pattern: naming.pattern.to_string(),
             pattern_source: naming.source.to_string(),
             seed: settings.seed,
@@ -169,7 +189,78 @@ impl Sitting {
         payer: &Payer,
         surroundings: Surroundings,
     ) -> Result<Summary, JobError> {
-        let (opening, subject, pricing) = (self.opening(), self.subject(), self.agent.pricing());
+        let (opening, doubts) = (self.paid_opening(payer), self.doubts());
+        let reports_cost = self.agent.pricing() == Pricing::Reported && *payer != Payer::Unknown;
+        let (run, job, mut stored) = self.open(store, id, surroundings)?;
+        let generation = Generation::open(&run, &job)?;
+        let (count, published) = (generation.goal(), generation.tally().published);
+        let variants = count.unwrap_or(0).saturating_sub(published);
+        let estimate =
+            cost::estimate(run.expected_cost(Role::MAKER)?, Some(variants), reports_cost)
+                .filter(|_| variants >= LARGE_COUNT);
+        let opening = Opening { count, estimate, published, spend: run.spent(), ..opening };
+        run.emit(Event::Started(Box::new(opening)));
+        doubts.chain(generation.shortfall_of_directions()).for_each(|doubt| run.notice(doubt));
+
+        let stop = run.drive(generation.run()).await;
+        let tally = generation.tally();
+        // An infinite run that meets its limit with nothing to show has not succeeded.
+        let has_failed = tally.failed > 0 || (count.is_none() && generation.has_only_failed());
+        let summary = close(&run, stop, count, tally, has_failed);
+        if let (RunState::Done, Some(table)) = (summary.state, &mut stored.inputs.table) {
+            // Only a resume needs the rows, and a nightly run would store them every night.
+            *table = table.narrowed_to(None);
+            let _ = engine::save_settings(run.store(), id, &stored);
+        }
+        Ok(summary)
+    }
+
+    /// Saves directions to `file` as the run `id`.
+    pub async fn plan(
+        self,
+        file: &Path,
+        store: Store,
+        id: i64,
+        payer: &Payer,
+        surroundings: Surroundings,
+    ) -> Result<Summary, JobError> {
+        let opening = Opening { rows: None, ..self.paid_opening(payer) };
+        let (run, job, _) = self.open(store, id, surroundings)?;
+        let generation = Generation::open(&run, &job)?;
+        run.emit(Event::Started(Box::new(opening)));
+        let saved = run.drive(generation.plan_directions()).await.and_then(|planned| {
+            let folder = file.parent().map_or(Ok(()), fs::create_dir_all);
+            let written = folder.and_then(|()| {
+                File::create_new(file)?.write_all(directions::write(&planned).as_bytes())
+            });
+            written.map_err(|cause| {
+                Stop::Error(JobError::Unwritable(file.to_owned(), cause).to_string())
+            })?;
+            run.emit(Event::Planned { path: file.to_owned(), count: planned.len() });
+            Ok(Stop::Count)
+        });
+        Ok(close(&run, saved.unwrap_or_else(|stop| stop), Some(0), Tally::default(), false))
+    }
+
+    fn paid_opening(&self, payer: &Payer) -> Opening {
+        Opening {
+            payer: match payer {
+                Payer::Subscription(words) | Payer::Metered(words) => Some(words.clone()),
+                Payer::Nobody => Some("nobody: the model runs on this machine".to_owned()),
+                Payer::Unknown => None,
+            },
+            list_price: matches!(payer, Payer::Subscription(_)),
+            ..self.opening()
+        }
+    }
+
+    fn open(
+        self,
+        store: Store,
+        id: i64,
+        surroundings: Surroundings,
+    ) -> Result<(Run, Job, Stored), JobError> {
+        let (limits, subject) = (self.limits(), self.subject());
         let (Self { stored, job, agent }, Surroundings { processes, control, events }) =
             (self, surroundings);
         let run = Run::open(RunSetup {
@@ -177,61 +268,36 @@ impl Sitting {
             id,
             agent,
             processes,
-            limits: opening.limits.clone(),
+            limits,
             width: job.settings.wave_size,
             timeout: stored.timeout,
             subject,
             control,
             events,
         })?;
-        let generation = Generation::open(&run, &job)?;
-        let (count, published) = (opening.count, generation.tally().published);
-        let each = run.expected_cost(Role::MAKER)?;
-        let variants = count.unwrap_or(0).saturating_sub(published);
-        let reports_cost = pricing == Pricing::Reported && *payer != Payer::Unknown;
-        run.emit(Event::Started(Box::new(Opening {
-            payer: match payer {
-                Payer::Subscription(words) | Payer::Metered(words) => Some(words.clone()),
-                Payer::Nobody => Some("nobody: the model runs on this machine".to_owned()),
-                Payer::Unknown => None,
-            },
-            list_price: matches!(payer, Payer::Subscription(_)),
-            estimate: cost::estimate(each, Some(variants), reports_cost)
-                .filter(|_| variants >= LARGE_COUNT),
-            published,
-            spend: run.spent(),
-            ..opening
-        })));
-
-        job.guidance
-            .notice
-            .iter()
-            .filter(|_| !job.small_agent)
-            .for_each(|it| run.notice(it.clone()));
-
-        let mut stop = run.drive(generation.run()).await;
-        let tally = generation.tally();
-        // An infinite run that meets its limit with nothing to show has not succeeded.
-        let has_failed = tally.failed > 0 || (count.is_none() && generation.has_only_failed());
-        if let Err(error) = run.close(state_after(&stop, count, has_failed), &stop) {
-            match stop {
-                Stop::Error(_) => {}
-                _ => stop = error.into(),
-            }
-        }
-        let summary = Summary {
-            published: tally.published,
-            failed: tally.failed,
-            count,
-            state: state_after(&stop, count, has_failed),
-            error: if let Stop::Error(cause) = &stop { Some(cause.clone()) } else { None },
-            stop,
-            spend: run.spent(),
-            seconds: run.elapsed().as_millis() as f64 / 1000.0,
-        };
-        run.emit(Event::Summary(summary.clone()));
-        Ok(summary)
+        Ok((run, job, stored))
     }
+}
+
+/// Records and tells how a run ended.
+fn close(run: &Run, mut stop: Stop, count: Option<u64>, tally: Tally, has_failed: bool) -> Summary {
+    if let Err(error) = run.close(state_after(&stop, count, has_failed), &stop)
+        && !matches!(stop, Stop::Error(_))
+    {
+        stop = error.into();
+    }
+    let summary = Summary {
+        published: tally.published,
+        failed: tally.failed,
+        count,
+        state: state_after(&stop, count, has_failed),
+        error: if let Stop::Error(cause) = &stop { Some(cause.clone()) } else { None },
+        stop,
+        spend: run.spent(),
+        seconds: run.elapsed().as_millis() as f64 / 1000.0,
+    };
+    run.emit(Event::Summary(summary.clone()));
+    summary
 }
 
 fn state_after(stop: &Stop, count: Option<u64>, has_failed: bool) -> RunState {

@@ -39,6 +39,11 @@ impl StateFolder {
         self.path.join("staging").join(format!("{run}-{key}"))
     }
 
+    /// The folder that keeps the variant which `run` replaced.
+    pub fn replaced_by(&self, run: i64) -> PathBuf {
+        self.path.join("replaced").join(format!("run-{run}"))
+    }
+
     /// Where a detached run writes what a terminal would have shown.
     pub fn log(&self) -> PathBuf {
         self.path.join("run.log")

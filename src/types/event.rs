@@ -27,7 +27,14 @@ pub enum Event {
     /// A wave was planned. Its assignments follow.
     Wave { wave: u64, size: usize },
     /// A number got its name and direction, or got new ones.
-    Assigned { number: u64, wave: u64, name: String, direction: Direction },
+    Assigned {
+        number: u64,
+        wave: u64,
+        name: String,
+        direction: Direction,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        row: Option<String>,
+    },
     /// An agent started.
     Launched { call: String, role: Role, label: String },
     /// What a running agent is doing.
@@ -47,11 +54,20 @@ pub enum Event {
     /// The user's check has begun on a candidate.
     Checking { number: u64, name: String },
     /// An attempt did not become a variant. `kept` holds what it made, with its brief and log.
-    Rejected { number: u64, attempt: u32, reason: Reason, detail: String, kept: Option<PathBuf> },
+    Rejected {
+        number: u64,
+        name: String,
+        attempt: u32,
+        reason: Reason,
+        detail: String,
+        kept: Option<PathBuf>,
+    },
     /// A number has no attempts left.
-    GivenUp { number: u64 },
+    GivenUp { number: u64, name: String },
     /// A variant is in the output folder.
     Published { number: u64, path: PathBuf, title: Option<String> },
+    /// Directions were saved for the user to edit.
+    Planned { path: PathBuf, count: usize },
     /// The run is over. Always the last event.
     Summary(Summary),
 }
@@ -65,6 +81,8 @@ pub struct Opening {
     pub out: PathBuf,
     /// How many variants; `None` for an infinite run.
     pub count: Option<u64>,
+    /// In a run over a table, how many rows it has. `count` is what they lack.
+    pub rows: Option<usize>,
     /// The name pattern.
     pub pattern: String,
     /// Where the pattern came from, in words.

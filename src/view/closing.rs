@@ -1,5 +1,6 @@
 //! What is said when a run is over: how it went, why it ended, and what to type next.
 
+use std::path::Path;
 use std::time::Duration;
 
 use console::style;
@@ -45,6 +46,20 @@ pub fn lines(summary: &Summary, opening: Option<&Opening>) -> Vec<String> {
     lines
 }
 
+/// How `infinite plan` went.
+pub fn plan_lines(summary: &Summary, opening: &Opening, path: &Path, count: usize) -> Vec<String> {
+    let (spec, out, path) = (shell_word(&opening.spec), shell_word(&opening.out), shell_word(path));
+    let saved = format!(
+        "{} saved to {path} · {}",
+        counted(count as u64, "direction"),
+        cost(&summary.spend)
+    );
+    vec![
+        style(saved).bold().green().for_stderr().to_string(),
+        row("to use", &format!("infinite {spec} {out} {count} --directions {path}")),
+    ]
+}
+
 fn cause(stop: &Stop) -> Option<&'static str> {
     Some(match stop {
         Stop::Count | Stop::Error(_) => return None,
@@ -63,10 +78,11 @@ fn cause(stop: &Stop) -> Option<&'static str> {
 }
 
 fn next_step(summary: &Summary, opening: &Opening) -> String {
-    let (spec, out) = (shell_word(&opening.spec), shell_word(&opening.out));
+    let out = shell_word(&opening.out);
     match summary.count {
         Some(count) if summary.published == count => {
-            row("for more", &format!("infinite {spec} {out} {count}"))
+            let command = if opening.rows.is_some() { "export" } else { "report" };
+            row("next", &format!("infinite {command} {out}"))
         }
         _ => row(
             "to go on",

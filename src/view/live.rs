@@ -116,6 +116,7 @@ impl Live {
             Event::Detached { .. }
             | Event::Notice { .. }
             | Event::Wave { .. }
+            | Event::Planned { .. }
             | Event::GivenUp { .. } => {}
         }
     }

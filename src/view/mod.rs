@@ -3,6 +3,7 @@
 //! It runs on its own thread, so a slow or closed terminal or pipe never holds up a limit.
 
 mod closing;
+pub mod export;
 mod figures;
 mod live;
 mod narration;
@@ -126,7 +127,9 @@ impl Screen {
         match event {
             Event::Activity { .. } | Event::Download { .. } => None,
             _ if self.options.json => serde_json::to_string(event).ok(),
-            Event::Published { path, .. } if !self.merged => Some(path.display().to_string()),
+            Event::Published { path, .. } | Event::Planned { path, .. } if !self.merged => {
+                Some(path.display().to_string())
+            }
             Event::Assigned { name, direction, .. } if self.dry_run => {
                 Some(format!("{name}\t{direction}"))
             }

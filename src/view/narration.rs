@@ -1,5 +1,7 @@
 //! The lines that stay on stderr, the same on a terminal and in a log.
 
+use std::path::PathBuf;
+
 use console::{style, truncate_str};
 
 use super::figures::{clock, shell_word};
@@ -11,6 +13,8 @@ use crate::types::{Event, Opening, RunState, one_line};
 #[derive(Default)]
 pub struct Narrator {
     opening: Option<Opening>,
+    /// The file that a plan was saved to, and how many directions it holds.
+    planned: Option<(PathBuf, usize)>,
     /// The last download that a log was told of, and the last tenth of the plan's week.
     download: Option<String>,
     plan_tenth: Option<u32>,
@@ -23,7 +27,16 @@ impl Narrator {
             width.is_none() && !self.opening.as_ref().is_some_and(|opening| opening.dry_run);
         match event {
             Event::Started(started) => opening::lines(self.opening.insert((**started).clone())),
-            Event::Summary(summary) => closing::lines(summary, self.opening.as_ref()),
+            Event::Planned { path, count } => {
+                self.planned = Some((path.clone(), *count));
+                Vec::new()
+            }
+            Event::Summary(summary) => match (&self.planned, &self.opening) {
+                (Some((path, count)), Some(opening)) => {
+                    closing::plan_lines(summary, opening, path, *count)
+                }
+                _ => closing::lines(summary, self.opening.as_ref()),
+            },
             Event::Detached { pid, out, log } => vec![
                 format!("Running in the background as process {pid}."),
                 row("log", &log.display().to_string()),
@@ -53,9 +66,9 @@ impl Narrator {
                         .to_owned(),
                 ]
             }
-            Event::Rejected { number, attempt, detail, kept, .. } => {
+            Event::Rejected { name, attempt, detail, kept, .. } => {
                 let verdict = format!(
-                    "{} #{number}, attempt {attempt}: {detail}",
+                    "{} {name}, attempt {attempt}: {detail}",
                     style("✗").red().for_stderr()
                 );
                 let kept = kept.iter().map(|path| {
@@ -63,8 +76,8 @@ impl Narrator {
                 });
                 std::iter::once(verdict).chain(kept).collect()
             }
-            Event::GivenUp { number } => {
-                vec![style(format!("✗ #{number} is given up")).red().for_stderr().to_string()]
+            Event::GivenUp { name, .. } => {
+                vec![style(format!("✗ {name} is given up")).red().for_stderr().to_string()]
             }
             Event::Assigned { wave, name, direction, .. } if is_log => {
                 vec![one_line(&format!("wave {wave}: {name} ({direction})"))]

@@ -13,6 +13,9 @@ pub fn lines(opening: &Opening) -> Vec<String> {
     let mut amount = opening
         .count
         .map_or_else(|| "variants without end".to_owned(), |count| counted(count, "variant"));
+    if let Some(rows) = opening.rows {
+        amount = format!("{amount} missing from {}", counted(rows as u64, "row"));
+    }
     if *published > 0 {
         amount = format!("{amount}, {published} made before");
     }

@@ -1,9 +1,12 @@
 //! Tests that drive the real binary, one file for each topic.
 
 mod bad_input;
+mod batch;
 mod claude;
+mod export;
 mod gates;
 mod init;
+mod inputs;
 mod limits;
 #[cfg(feature = "local")]
 mod local;
@@ -12,6 +15,7 @@ mod planner;
 mod prices;
 mod processes;
 mod project;
+mod redo;
 mod resume;
 #[cfg(target_os = "linux")]
 mod soak;

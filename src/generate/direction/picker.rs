@@ -109,6 +109,11 @@ impl Picker {
         if due { Need::Soon } else { Need::None }
     }
 
+    /// How many combinations of the front matter's axes are unused.
+    pub fn declared_left(&self) -> usize {
+        self.sweep.left()
+    }
+
     /// How many more directions can each have a value of the spec's or the planner's that is new.
     pub fn unused_values(&self) -> usize {
         let own = self.catalog.decks.iter().filter(|deck| deck.origin != Origin::BuiltIn);

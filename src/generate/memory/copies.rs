@@ -11,8 +11,8 @@ use crate::generate::Job;
 use crate::generate::survey::{self, Listing};
 use crate::similarity::stamp;
 
-/// Opens the copy gate, unless it is off, over the series and over the folder's other files of
-/// the same type. `stamps` are those of the variants in `memory`.
+/// Opens the copy gate, unless it is off, over a table's rows, each apart, or else over the series
+/// and the folder's other files of the same type. `stamps` are those of the variants in `memory`.
 pub fn open_copy_gate(
     job: &Job,
     listing: &Listing,
@@ -23,21 +23,31 @@ pub fn open_copy_gate(
     if job.settings.dedup == Dedup::Off {
         return Ok(None);
     }
-    let series = memory.digest.all().iter().map(|known| known.name.as_str());
-    let mut variants = Vec::new();
+    let in_folder = memory.members().into_iter().filter_map(|(index, known, row)| {
+        Some(Member { name: &known.name, stamp: *stamps.get(index)?, scope: row.unwrap_or("") })
+    });
+    let (series, mut members): (Vec<_>, _) = (in_folder.collect(), Vec::new());
     if listing.entries().count() > series.len()
+        && job.batch.is_none()
         && let Some(extension) = job.naming.pattern.extension()
     {
         let is_alike =
             |name| Path::new(name).extension().is_some_and(|it| it.eq_ignore_ascii_case(extension));
-        let series: HashSet<_> = series.clone().collect();
+        let series: HashSet<_> = series.iter().map(|member| member.name).collect();
         let files = listing.entries().filter(|&(_, is_dir)| !is_dir).map(|(name, _)| name);
         let others = files.filter(|name| !series.contains(name) && is_alike(*name));
-        variants.extend(others.map(|name| (name, stamp(&job.out.join(name)))));
+        members.extend(others.map(|name| Member {
+            name,
+            stamp: stamp(&job.out.join(name)),
+            scope: "",
+        }));
     }
-    variants.extend(series.zip(stamps));
-    let members: Vec<_> =
-        variants.into_iter().map(|(name, stamp)| Member { name, stamp, scope: "" }).collect();
+    members.extend(series);
+    // A variant that is made again may rightly stay close to what it was.
+    members.retain(|member| job.redo.as_ref().is_none_or(|redo| redo.name != member.name));
     let reader = Reader { dedup: job.settings.dedup, title_of: survey::title };
-    CopyGate::open(db, &job.out, &members, &job.spec.source, reader).map(Some)
+    let references = job.references.iter().map(|reference| reference.text.as_str());
+    let given =
+        [job.spec.source.as_str()].into_iter().chain(references).collect::<Vec<_>>().join("\n\n");
+    CopyGate::open(db, &job.out, &members, &given, reader).map(Some)
 }

@@ -1,12 +1,13 @@
 //! Builds the memory from the files, using the store for whatever has not changed.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{HashMap, HashSet, VecDeque};
 
 use rayon::prelude::*;
 use rusqlite::Connection;
 
-use super::{Digest, Known, Memory};
+use super::{Digest, Known, Memory, Numbering, Rows, exists, strike};
 use crate::generate::direction::Axis;
+use crate::generate::ledger::{Entry, Ledger};
 use crate::generate::records::{self, VariantRecord};
 use crate::generate::survey::{self, Listing};
 use crate::generate::{Job, planning};
@@ -19,6 +20,8 @@ struct Stored {
     variants: HashMap<String, VariantRecord>,
     retired: Vec<Direction>,
     plans: Vec<Vec<Axis>>,
+    /// For a table's variants: the row's key and the number there, by name.
+    row_places: HashMap<String, (String, u64)>,
 }
 
 /// A variant as it is now.
@@ -30,8 +33,8 @@ struct Found {
 }
 
 impl Memory {
-    /// Reads the folder, and brings the store up to date with it. Also returns the stamp of each
-    /// variant in the digest.
+    /// Reads the folder, and brings the store up to date with it. Also returns the stamps of
+    /// the variants there, which come first in the digest.
     pub fn load(
         job: &Job,
         listing: &Listing,
@@ -66,39 +69,57 @@ impl Memory {
     }
 
     fn of(job: &Job, listing: &Listing, stored: Stored, found: Vec<Found>, highest: u64) -> Self {
-        let (mut picker, plans) = (job.new_picker(), stored.plans.len());
-        for axes in stored.plans {
-            picker.add_planned(axes);
-        }
-        // The user deleted these, which is no request for more of the same.
-        let mut deleted: Vec<_> = stored.variants.into_values().collect();
-        deleted.sort_by_key(|record| record.id);
-        for direction in stored
-            .retired
-            .iter()
-            .chain(deleted.iter().filter_map(|record| record.direction.as_ref()))
-        {
-            picker.remember(direction);
-        }
-        for Found { known, .. } in &found {
-            match (&known.direction, &known.title) {
-                (Some(direction), _) => picker.remember(direction),
-                (None, title) => picker.remember_title(title.as_ref().unwrap_or(&known.name)),
-            }
-        }
+        let Stored { variants: deleted, retired, plans, mut row_places } = stored;
         let mut memory = Self {
-            picker,
+            picker: job.new_picker(),
             digest: Digest::new(found.into_iter().map(|found| found.known).collect()),
-            plans,
-            out: job.out.clone(),
-            pattern: job.naming.pattern.clone(),
-            highest,
-            names: HashSet::new(),
-
+            plans: plans.len(),
+            given: VecDeque::new(),
+            rows: None,
+            numbering: Numbering::new(job, listing, highest),
+            redo: job.redo.clone(),
             lost_direction: HashSet::new(),
         };
-        listing.entries().for_each(|(name, _)| memory.note_name(name));
+        for axes in plans {
+            memory.picker.add_planned(axes);
+        }
+        let in_ledger = job.ledger.iter().flat_map(Ledger::entries);
+        let in_ledger = in_ledger.filter(|entry| job.naming.pattern.matches(&entry.name));
+        let Some(batch) = job.batch.clone() else {
+            // The user deleted these, which is no request for more of the same.
+            let mut deleted: Vec<_> = deleted.into_values().collect();
+            deleted.sort_by_key(|record| record.id);
+            let deleted = deleted.iter().filter_map(|record| record.direction.as_ref());
+            retired.iter().chain(deleted).for_each(|direction| memory.picker.remember(direction));
+            memory.recall_series(job, in_ledger);
+            return memory;
+        };
+        for entry in in_ledger {
+            if let Some(place) = entry.row.clone().zip(entry.number) {
+                row_places.entry(entry.name.clone()).or_insert(place);
+            }
+        }
+        let (known, given) = (memory.digest.all(), job.directions.clone());
+        memory.rows = Some(Rows::new(batch, known, &row_places, given, &memory.picker));
         memory
+    }
+
+    /// Counts as used what the folder holds, and what the ledger says that another clone holds.
+    fn recall_series<'a>(&mut self, job: &Job, in_ledger: impl Iterator<Item = &'a Entry>) {
+        self.given = job.directions.iter().cloned().collect();
+        strike(&mut self.given, self.digest.all().iter().filter_map(|it| it.direction.as_ref()));
+        for entry in in_ledger.filter(|entry| !exists(&job.out.join(&entry.name))) {
+            let Entry { number, name, title, direction, .. } = entry.clone();
+            self.numbering.note(&name, number);
+            self.digest.add(Known { name, number, title, direction });
+        }
+        for known in self.digest.all() {
+            match (&known.direction, &known.title) {
+                (Some(direction), _) => self.picker.remember(direction),
+                (None, title) => self.picker.remember_title(title.as_ref().unwrap_or(&known.name)),
+            }
+        }
+        self.given.iter().for_each(|direction| self.picker.remember(direction));
     }
 }
 
@@ -113,6 +134,10 @@ impl Stored {
         Ok(Self {
             variants: variants.map(|record| (record.name.clone(), record)).collect(),
             retired: retired.map(|(_, direction)| direction).collect(),
+            row_places: match &job.batch {
+                Some(batch) => records::row_places(db, &batch.series)?,
+                None => HashMap::new(),
+            },
             plans: if job.settings.planner {
                 records::plans(db, &planning::spec_hash(job))?
             } else {
@@ -141,6 +166,9 @@ fn find(
         let (title, direction) =
             record.map(|record| (record.title, record.direction)).unwrap_or_default();
         let title = if is_recorded { title } else { survey::title(&path) };
+        let in_ledger = || job.ledger.as_ref()?.get(&variant.name)?.direction.clone();
+        let recalled = direction.is_none().then(in_ledger).flatten();
+        let (is_recorded, direction) = (is_recorded && recalled.is_none(), direction.or(recalled));
         Found {
             known: Known { name: variant.name, number: variant.number, title, direction },
             stamp,

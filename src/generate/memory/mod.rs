@@ -3,28 +3,33 @@
 mod copies;
 mod digest;
 mod load;
+mod numbering;
+mod rows;
 
-use std::collections::{HashMap, HashSet};
-use std::path::{Path, PathBuf};
+use std::collections::{HashMap, HashSet, VecDeque};
+use std::path::Path;
 
 pub use copies::open_copy_gate;
 pub use digest::{Digest, Known};
 
+use super::Redo;
 use super::assignment::Assignment;
-use super::direction::Picker;
-use super::naming::Pattern;
+use super::direction::{Need, Picker};
 use crate::types::Direction;
+use numbering::Numbering;
+use rows::Rows;
 
 pub struct Memory {
     pub picker: Picker,
     pub digest: Digest,
     /// How many planner answers the picker holds.
     pub plans: usize,
-    out: PathBuf,
-    pattern: Pattern,
-    highest: u64,
-    /// For a pattern with no number: every name in use, in lower case.
-    names: HashSet<String>,
+    /// The user's own directions that no variant has yet.
+    given: VecDeque<Direction>,
+    /// In a run over a table, this gives out the numbers and directions.
+    rows: Option<Rows>,
+    numbering: Numbering,
+    redo: Option<Redo>,
     /// Slots of a resumed run whose direction a later run has used.
     lost_direction: HashSet<u64>,
 }
@@ -32,14 +37,32 @@ pub struct Memory {
 impl Memory {
     /// A new assignment, with the next number and an unused direction.
     pub fn assign(&mut self, slot: u64, wave: u64) -> Assignment {
-        let direction = self.picker.pick();
-        let (number, name) = self.next_name(&direction);
+        let (number, name, direction, row) = match (self.redo.clone(), &mut self.rows) {
+            (Some(Redo { number, name, direction, row, .. }), _) => {
+                (number, name, direction.unwrap_or_else(|| self.picker.pick()), row)
+            }
+            (None, Some(rows)) => {
+                let (row, number) = rows.next_missing();
+                let direction = rows.pick(row, &mut self.picker);
+                let batch = rows.batch();
+                (number, batch.names.name(row, number), direction, Some(batch.table.row(row)))
+            }
+            (None, None) => {
+                let direction = self.next_direction();
+                let (number, name) = self.numbering.next(&direction);
+                (number, name, direction, None)
+            }
+        };
         Assignment {
             slot,
             wave,
             number,
             name,
             direction,
+            row,
+            series: self.rows.as_ref().map(|rows| rows.batch().series.clone()),
+            replaces: self.redo.is_some(),
+            costs: Vec::new(),
             attempt: 1,
             rejections: 0,
             feedback: None,
@@ -47,26 +70,48 @@ impl Memory {
         }
     }
 
-    /// Takes account of the assignments that an earlier sitting left open. Where a later run has
-    /// used their numbers they move up, and keep their order, so that a limit leaves no gap.
-    pub fn reserve(&mut self, backlog: &mut [Assignment]) {
-        let known = || self.digest.all().iter().take_while(|_| !backlog.is_empty());
-        let numbers: HashSet<_> = known().filter_map(|known| known.number).collect();
+    /// The next of the user's own directions, or else a new one.
+    pub fn next_direction(&mut self) -> Direction {
+        self.given.pop_front().unwrap_or_else(|| self.picker.pick())
+    }
+
+    /// How many of the user's own directions are left.
+    pub fn given_left(&self) -> usize {
+        self.given.len()
+    }
+
+    /// How many variants a table's rows lack, beyond those that are assigned.
+    pub fn missing_from_rows(&self) -> Option<u64> {
+        self.rows.as_ref().filter(|_| self.redo.is_none()).map(Rows::missing)
+    }
+
+    /// Whether the next `upcoming` assignments call for the planner.
+    pub fn need(&self, upcoming: usize) -> Need {
+        let undrawn = self.rows.as_ref().map_or(usize::MAX, Rows::undrawn);
+        match upcoming.saturating_sub(self.given.len()).min(undrawn) {
+            0 => Need::None,
+            picks => self.picker.need(picks),
+        }
+    }
+
+    /// Takes account of the assignments that an earlier sitting left open, and takes out those
+    /// that another run has made needless.
+    pub fn reserve(&mut self, backlog: &mut Vec<Assignment>) -> Vec<Assignment> {
+        if backlog.is_empty() || self.redo.is_some() {
+            return Vec::new();
+        }
+        if let Some(rows) = &mut self.rows {
+            return backlog.extract_if(.., |open| !rows.reserve(open)).collect();
+        }
         let by_direction: HashMap<_, _> =
             backlog.iter().map(|open| (open.direction.to_string(), open.slot)).collect();
-        let used = known().filter_map(|known| known.direction.as_ref());
+        let used = self.digest.all().iter().filter_map(|known| known.direction.as_ref());
         self.lost_direction =
             used.filter_map(|used| by_direction.get(&used.to_string())).copied().collect();
-        let highest_made = self.highest;
-        for open in backlog {
-            self.picker.remember(&open.direction);
-            let is_overtaken = (highest_made + 1..=self.highest).contains(&open.number);
-            if self.pattern.has_number() && (numbers.contains(&open.number) || is_overtaken) {
-                self.renumber(open);
-            }
-            self.highest = self.highest.max(open.number);
-            self.note_name(&open.name);
-        }
+        backlog.iter().for_each(|open| self.picker.remember(&open.direction));
+        strike(&mut self.given, backlog.iter().map(|open| &open.direction));
+        self.numbering.reserve(backlog, self.digest.all());
+        Vec::new()
     }
 
     /// Before an attempt is paid for: replaces a direction or number that something else has
@@ -76,52 +121,76 @@ impl Memory {
         if redirected {
             self.redirect(assignment);
         }
-        let renumbered = exists(&self.out.join(&assignment.name));
+        let renumbered = !assignment.replaces && self.numbering.is_taken(&assignment.name);
         if renumbered {
             self.renumber(assignment);
         }
         redirected || renumbered
     }
 
-    /// Moves an assignment whose name has been taken to the next free one. What it has made stays where it is.
+    /// Moves an assignment whose name has been taken to the next free one.
     pub fn renumber(&mut self, assignment: &mut Assignment) {
-        assignment.made_as = Some(assignment.staged_name().to_owned());
-        if self.pattern.has_number() {
-            (assignment.number, assignment.name) = self.next_name(&assignment.direction);
-        } else {
-            assignment.name = self.name_for(assignment.number, &assignment.direction);
+        let Some((row, rows)) = self.row_of(assignment).zip(self.rows.as_mut()) else {
+            return self.numbering.renumber(assignment);
+        };
+        while self.numbering.is_taken(&assignment.name) {
+            let number = rows.take_number(row);
+            assignment.rename(number, rows.batch().names.name(row, number));
         }
     }
 
-    /// Gives an assignment another direction, and the name that goes with it.
+    /// Gives an assignment another direction, and the name that goes with it. The user's own
+    /// directions are for the numbers to come.
     pub fn redirect(&mut self, assignment: &mut Assignment) {
-        assignment.direction = self.picker.pick();
-        assignment.name = self.name_for(assignment.number, &assignment.direction);
-    }
-
-    fn next_name(&mut self, direction: &Direction) -> (u64, String) {
-        loop {
-            self.highest += 1;
-            let name = self.name_for(self.highest, direction);
-            if !exists(&self.out.join(&name)) {
-                return (self.highest, name);
+        match self.row_of(assignment).zip(self.rows.as_mut()) {
+            Some((row, rows)) => assignment.direction = rows.pick(row, &mut self.picker),
+            None => {
+                assignment.direction = self.picker.pick();
+                if !assignment.replaces {
+                    assignment.name = self.numbering.name(assignment.number, &assignment.direction);
+                }
             }
         }
     }
 
-    fn name_for(&mut self, number: u64, direction: &Direction) -> String {
-        let taken =
-            |name: &str| self.names.contains(&name.to_lowercase()) || exists(&self.out.join(name));
-        let name = self.pattern.name(number, direction, &taken);
-        self.note_name(&name);
-        name
+    /// Notes that an assignment has been published.
+    pub fn add(&mut self, assignment: &Assignment, variant: Known) {
+        if let Some((row, rows)) = self.row_of(assignment).zip(self.rows.as_mut()) {
+            rows.hold(row, assignment.number, self.digest.all().len(), &variant);
+        }
+        self.digest.add(variant);
     }
 
-    fn note_name(&mut self, name: &str) {
-        if !self.pattern.has_number() {
-            self.names.extend(super::naming::known_as(name));
+    /// The variants of an assignment's own row, newest first.
+    pub fn siblings(&self, assignment: &Assignment) -> Option<impl Iterator<Item = &Known>> {
+        let variants = self.rows.as_ref()?.variants(self.row_of(assignment)?);
+        Some(variants.iter().rev().map(|&index| &self.digest.all()[index]))
+    }
+
+    /// Each variant that belongs to the run, with its place in the digest and its row's key.
+    pub fn members(&self) -> Vec<(usize, &Known, Option<&str>)> {
+        let all = self.digest.all();
+        match &self.rows {
+            Some(rows) => rows.keys().map(|(index, key)| (index, &all[index], Some(key))).collect(),
+            None => all.iter().enumerate().map(|(index, known)| (index, known, None)).collect(),
         }
     }
+
+    fn row_of(&self, assignment: &Assignment) -> Option<usize> {
+        self.rows.as_ref()?.row_of(assignment)
+    }
+}
+
+/// Takes each of `used` out of `given`, once.
+fn strike<'a>(given: &mut VecDeque<Direction>, used: impl Iterator<Item = &'a Direction>) {
+    let mut uses: HashMap<_, usize> = HashMap::new();
+    for direction in used.take_while(|_| !given.is_empty()) {
+        *uses.entry(direction.to_string()).or_default() += 1;
+    }
+    given.retain(|direction| {
+        let left = uses.get_mut(&direction.to_string()).filter(|left| **left > 0);
+        left.map(|left| *left -= 1).is_none()
+    });
 }
 
 /// Whether anything has this path, a dangling link included.

@@ -67,4 +67,18 @@ pub enum NamingError {
          `/` instead of an extension, or pass --name"
     )]
     FilesOfAFile(String),
+    /// `--name` is no pattern.
+    #[error("--name cannot be used: {0}")]
+    Flag(#[from] PatternError),
+    /// The pattern, a part of it that is no column, and the table's columns.
+    #[error(
+        "the name `{0}` cannot be filled, since the table has no column `{1}`; it has {2}. Choose among them with --name"
+    )]
+    NoColumn(String, String, String),
+    /// A row has several variants, and the pattern no number.
+    #[error("`{0}` gives all the variants of a row one name; add `{{n}}` to it with --name")]
+    OneNamePerRow(String),
+    /// The pattern, the keys of two rows that it cannot tell apart, and the key column.
+    #[error("`{0}` gives the rows `{a}` and `{b}` the same names; add `{{{2}}}` to it with --name", a = .1[0], b = .1[1])]
+    RowsAlike(String, [String; 2], String),
 }

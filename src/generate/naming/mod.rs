@@ -9,6 +9,7 @@ mod infer;
 mod pattern;
 mod placeholder;
 mod required;
+mod rows;
 #[cfg(test)]
 mod tests;
 
@@ -19,3 +20,4 @@ pub(in crate::generate) use identifier::known_as;
 pub(super) use infer::{Family, families};
 pub use pattern::Pattern;
 pub(super) use placeholder::PLACEHOLDER;
+pub use rows::{RowNames, as_name, choose_for_rows};

@@ -145,6 +145,11 @@ impl Pattern {
         Self::new(self.stem, Ending::AnyExtension(extension.to_owned()))
     }
 
+    /// Another stem with the same ending.
+    pub(super) fn with_stem(&self, stem: Vec<Part>) -> Self {
+        Self::new(stem, self.ending.clone())
+    }
+
     /// The same stem, naming directories.
     pub(in crate::generate) fn into_directory(self) -> Self {
         Self::new(self.stem, Ending::Directory)
@@ -165,6 +170,15 @@ impl FromStr for Pattern {
     type Err = PatternError;
 
     fn from_str(text: &str) -> Result<Self, PatternError> {
+        Self::parse(text, &|_| false)
+    }
+}
+
+impl Pattern {
+    pub(super) fn parse(
+        text: &str,
+        is_column: &dyn Fn(&str) -> bool,
+    ) -> Result<Self, PatternError> {
         static OUT: LazyLock<Regex> = LazyLock::new(|| {
             Regex::new(
                 r"(?i)^(\./|\$?[{\[<]+\s*out(put)?([ _-]?(dir|directory|folder))?\s*[}\]>]+/)+",
@@ -186,7 +200,7 @@ impl FromStr for Pattern {
         }
         let (stem, ending) =
             if path.ends_with('/') { (name, Ending::Directory) } else { split_ending(name) };
-        let stem = placeholder::split(stem);
+        let stem = placeholder::split(stem, is_column);
         let mut varying = 0;
         for part in &stem {
             match part {

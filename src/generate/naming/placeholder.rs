@@ -40,13 +40,14 @@ static NUMBER_LABELS: LazyLock<[Regex; 4]> = LazyLock::new(|| {
     .map(|labels| Regex::new(labels).expect("a valid expression"))
 });
 
-/// The parts of `text`, in order.
-pub fn split(text: &str) -> Vec<Part> {
+/// The parts of `text`, in order. The name of a column is never the number.
+pub fn split(text: &str, is_column: &dyn Fn(&str) -> bool) -> Vec<Part> {
     static MARK: LazyLock<Regex> =
         LazyLock::new(|| Regex::new(PLACEHOLDER).expect("a valid expression"));
     let marks: Vec<_> =
         MARK.find_iter(text).map(|mark| (mark.range(), label(mark.as_str()))).collect();
-    let ranked = marks.iter().rev().filter_map(|(_, label)| Some((number_rank(label)?, *label)));
+    let labels = marks.iter().rev().map(|&(_, label)| label).filter(|label| !is_column(label));
+    let ranked = labels.filter_map(|label| Some((number_rank(label)?, label)));
     let number = ranked.min_by_key(|(rank, _)| *rank).map(|(_, label)| label);
     let mut parts = Vec::new();
     let mut done = 0;

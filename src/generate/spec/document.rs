@@ -1,7 +1,5 @@
 //! A spec, and what can be learnt from it.
 
-use std::fs::File;
-use std::io::{ErrorKind, Read};
 use std::path::{Path, PathBuf};
 
 use super::front_matter::FrontMatter;
@@ -10,6 +8,7 @@ use super::{
     Mention, NamingLine, Problem, SpecError, mention, naming_line, options, outline, plain,
 };
 use crate::generate::direction::Axis;
+use crate::generate::input::{Unreadable, read_text, template};
 
 /// The largest spec, in bytes on disk. It is already more than most models can read.
 pub const MAX_BYTES: usize = 1 << 20;
@@ -40,9 +39,24 @@ pub struct Spec {
 impl Spec {
     /// Reads a file or a pipe that holds UTF-8, or UTF-16 with a byte-order mark.
     pub fn read(path: &Path) -> Result<Self, SpecError> {
-        let text =
-            read_text(path).map_err(|problem| SpecError { path: path.to_owned(), problem })?;
-        Self::parse(path, &text)
+        Self::read_filled(path, &[])
+    }
+
+    /// Reads a spec, and fills each `{key}` that `variables` has a value for.
+    pub fn read_filled(path: &Path, variables: &[(String, String)]) -> Result<Self, SpecError> {
+        Self::parse(path, &template::fill_variables(&Self::text_of(path)?, variables))
+    }
+
+    /// A spec's text as it stands.
+    pub fn text_of(path: &Path) -> Result<String, SpecError> {
+        read_text(path, MAX_BYTES).map_err(|unreadable| {
+            let problem = match unreadable {
+                Unreadable::Missing => Problem::Missing,
+                Unreadable::Directory => Problem::Directory,
+                other => Problem::Unreadable(other),
+            };
+            SpecError { path: path.to_owned(), problem }
+        })
     }
 
     /// Parses `source` as the text of the spec at `path`, which is not opened.
@@ -87,27 +101,5 @@ impl Spec {
     pub fn stages_for(&self, number: u64) -> Vec<String> {
         let covering = self.stages.iter().filter(|stage| stage.numbers.contains(&number));
         covering.map(|stage| stage.text.clone()).collect()
-    }
-}
-
-fn read_text(path: &Path) -> Result<String, Problem> {
-    let mut bytes = Vec::new();
-    let read =
-        File::open(path).and_then(|file| file.take(MAX_BYTES as u64 + 1).read_to_end(&mut bytes));
-    read.map_err(|error| match error.kind() {
-        ErrorKind::NotFound => Problem::Missing,
-        ErrorKind::IsADirectory => Problem::Directory,
-        _ => Problem::Unreadable(error),
-    })?;
-    let (text, _, is_malformed) = encoding_rs::UTF_8.decode(&bytes);
-    if text.contains('\0') {
-        Err(Problem::Binary)
-    } else if bytes.len() > MAX_BYTES {
-        Err(Problem::TooLarge)
-    } else if is_malformed {
-        let sound = text.split('\u{fffd}').next().unwrap_or_default();
-        Err(Problem::Encoding(sound.matches('\n').count() + 1))
-    } else {
-        Ok(text.into_owned())
     }
 }

@@ -6,6 +6,7 @@ use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
 use super::{shown, spec};
+use crate::generate::input::Unreadable;
 use crate::generate::naming::choose;
 use crate::generate::spec::{MAX_BYTES, Problem, Spec};
 use crate::generate::survey::Listing;
@@ -39,12 +40,21 @@ fn each_kind_of_bad_file_has_its_own_problem() {
     let problem = |path: &Path| Spec::read(path).unwrap_err().problem;
     assert!(matches!(problem(&folder.path().join("absent.md")), Problem::Missing));
     assert!(matches!(problem(folder.path()), Problem::Directory));
-    assert!(matches!(problem(Path::new("/dev/zero")), Problem::Binary));
+    assert!(matches!(problem(Path::new("/dev/zero")), Problem::Unreadable(Unreadable::Binary)));
     assert!(matches!(read(b" \n\n"), Err(Problem::Empty)));
     assert!(matches!(read(b"---\nname: a_{n}.md\n---\n"), Err(Problem::Empty)));
-    assert!(matches!(read(b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR"), Err(Problem::Binary)));
-    assert!(matches!(read(b"# Menu\n\nCaf\xe9 cr\xe8me\n"), Err(Problem::Encoding(3))));
-    assert!(matches!(read(&vec![b'a'; MAX_BYTES + 1]), Err(Problem::TooLarge)));
+    assert!(matches!(
+        read(b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR"),
+        Err(Problem::Unreadable(Unreadable::Binary))
+    ));
+    assert!(matches!(
+        read(b"# Menu\n\nCaf\xe9 cr\xe8me\n"),
+        Err(Problem::Unreadable(Unreadable::Encoding(3)))
+    ));
+    assert!(matches!(
+        read(&vec![b'a'; MAX_BYTES + 1]),
+        Err(Problem::Unreadable(Unreadable::TooLarge(_)))
+    ));
 }
 
 #[test]

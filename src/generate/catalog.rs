@@ -1,0 +1,90 @@
+//! A folder's variants, each with what is on record about it. It writes nothing.
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+
+use rayon::prelude::*;
+
+use super::assignment::Assignment;
+use super::input::Row;
+use super::records;
+use super::report::choose;
+use super::survey::{self, Listing};
+use crate::store::{StateFolder, Store, StoreError};
+use crate::types::{Direction, Usd};
+
+/// A variant in a folder. Only its name, number and title are known if another tool made it.
+#[derive(Clone, Debug)]
+pub struct Variant {
+    /// Its name in the folder.
+    pub name: String,
+    /// Its path.
+    pub path: PathBuf,
+    /// Its number; in a batch, within its row.
+    pub number: Option<u64>,
+    /// What it calls itself.
+    pub title: Option<String>,
+    /// The direction that it was given.
+    pub direction: Option<Direction>,
+    /// The run that made it.
+    pub run: Option<i64>,
+    /// Its wave in that run.
+    pub wave: Option<u64>,
+    /// What its attempts reported, the rejected ones included.
+    pub cost: Option<Usd>,
+    /// The table row that it was made for.
+    pub row: Option<Row>,
+}
+
+/// The variants that runs made in `out`, and the rest of its main series. They come in the order
+/// of their numbers, and a batch row by row.
+pub fn variants(out: &Path) -> Result<Vec<Variant>, StoreError> {
+    let listing = out.read_dir().and_then(|_| Listing::read(out));
+    let folder = StateFolder::under(out)?;
+    let listing = listing.map_err(|cause| folder.error(cause))?;
+    let (mut made, mut directions) = (Vec::new(), HashMap::new());
+    if let Some(store) = Store::read(out)?
+        && store.has(&records::SCHEMA)?
+    {
+        made = store.with(records::made)?;
+        let recorded = store.with(records::variants)?.into_iter();
+        directions.extend(recorded.filter_map(|record| Some((record.name, record.direction?))));
+    }
+    let mut present: HashMap<_, _> = listing.entries().collect();
+    let mut variants = Vec::new();
+    let unknown = |name: String| Variant {
+        path: out.join(&name),
+        name,
+        number: None,
+        title: None,
+        direction: None,
+        run: None,
+        wave: None,
+        cost: None,
+        row: None,
+    };
+    for (run, assignment) in made {
+        let cost = assignment.cost();
+        let Assignment { name, number, wave, direction, row, .. } = assignment;
+        if present.remove(name.as_str()).is_some() {
+            let (number, direction, run, wave) =
+                (Some(number), Some(direction), Some(run), Some(wave));
+            variants.push(Variant { number, direction, run, wave, cost, row, ..unknown(name) });
+        }
+    }
+    let (pattern, series) = choose(&listing, None);
+    for name in series.into_iter().filter(|name| present.contains_key(name.as_str())) {
+        let number = pattern.as_ref().and_then(|pattern| pattern.number_in(&name));
+        variants.push(Variant { number, direction: directions.remove(&name), ..unknown(name) });
+    }
+    variants.par_iter_mut().for_each(|variant| variant.title = survey::title(&variant.path));
+    let mut rows = HashMap::new();
+    variants.sort_by_cached_key(|variant| {
+        let next = rows.len();
+        (
+            *rows.entry(variant.row.as_ref().map(|row| row.key.clone())).or_insert(next),
+            variant.number,
+        )
+    });
+    Ok(variants)
+}

@@ -1,0 +1,178 @@
+//! The table of `--each`: named columns, and rows that a key tells apart.
+
+use std::collections::HashMap;
+use std::path::Path;
+
+use indexmap::IndexMap;
+use serde::{Deserialize, Serialize};
+
+use super::template::plain_name;
+use super::{InputError, delimited, json_rows, read_text};
+use crate::types::{first_bytes, one_line};
+
+const MAX_BYTES: usize = 256 << 20;
+pub(super) const MAX_COLUMNS: usize = 1000;
+pub(super) const MAX_ROWS: usize = 1_000_000;
+
+/// Rows of text under named columns. No two rows have the same key.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Table {
+    columns: Vec<String>,
+    key: usize,
+    /// A row may be shorter than `columns`.
+    rows: Vec<Vec<String>>,
+}
+
+/// One row, apart from its table.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Row {
+    /// Its cell in the key column.
+    pub key: String,
+    /// Each column's name with its cell.
+    pub cells: IndexMap<String, String>,
+}
+
+/// A file's cells as they stand, each row with the line on which it begins.
+#[derive(Default)]
+pub(super) struct Grid {
+    pub header: Vec<String>,
+    pub rows: Vec<(usize, Vec<String>)>,
+}
+
+impl Table {
+    /// Reads CSV or JSON Lines. `key` names the key column, which is otherwise the first.
+    pub fn read(path: &Path, key: Option<&str>) -> Result<Self, InputError> {
+        let text = read_text(path, MAX_BYTES).map_err(|problem| problem.to_string());
+        text.and_then(|text| Self::parse(&text, key)).map_err(InputError::about("table", path))
+    }
+
+    pub(in crate::generate) fn parse(text: &str, key: Option<&str>) -> Result<Self, String> {
+        let grid =
+            if json_rows::is_json(text) { json_rows::read(text) } else { delimited::read(text) }?;
+        let Grid { header, rows } = grid.without_blanks();
+        if rows.is_empty() {
+            return Err(
+                "has no rows; it needs a line of column names, and a line for each row".into()
+            );
+        }
+        let mut table = Self { columns: header, key: 0, rows: Vec::with_capacity(rows.len()) };
+        let repeated =
+            (0..).zip(&table.columns).find(|&(index, name)| table.column(name) != Some(index));
+        if let Some((_, name)) = repeated {
+            return Err(format!("has two columns named `{}`; rename one", shown(name)));
+        }
+        if let Some(key) = key {
+            let absent = || format!("has no column `{key}` for --key; it has {}", table.listed());
+            table.key = table.column(key).ok_or_else(absent)?;
+        }
+        let mut firsts: HashMap<String, (usize, usize)> = HashMap::with_capacity(rows.len());
+        for (line, cells) in rows {
+            let column = || shown(&table.columns[table.key]);
+            let Some(key) = cells.get(table.key).filter(|key| !key.is_empty()) else {
+                let remedy = "fill it in, or choose another column with --key";
+                return Err(format!("has no `{}` on line {line}; {remedy}", column()));
+            };
+            match firsts.get(key) {
+                Some(&(_, first)) if table.rows[first] == cells => {}
+                Some((earlier, _)) => {
+                    return Err(format!(
+                        "has the {} `{}` on lines {earlier} and {line}; choose a column that tells rows apart with --key",
+                        column(),
+                        shown(key)
+                    ));
+                }
+                None => {
+                    firsts.insert(key.clone(), (line, table.rows.len()));
+                    table.rows.push(cells);
+                }
+            }
+        }
+        Ok(table)
+    }
+
+    /// The index of the column with this name, however it is spelt.
+    pub fn column(&self, name: &str) -> Option<usize> {
+        let name = plain_name(name);
+        self.columns.iter().position(|column| plain_name(column) == name)
+    }
+
+    /// The columns' names, for a message.
+    pub fn listed(&self) -> String {
+        let names = self.columns.iter().take(30).map(|name| format!("`{}`", shown(name)));
+        names.collect::<Vec<_>>().join(", ")
+    }
+
+    /// The key column's name.
+    pub fn key_column(&self) -> &str {
+        &self.columns[self.key]
+    }
+
+    /// How many rows there are.
+    pub fn height(&self) -> usize {
+        self.rows.len()
+    }
+
+    /// The cell of a row in a column.
+    pub fn cell(&self, row: usize, column: usize) -> &str {
+        self.rows[row].get(column).map_or("", String::as_str)
+    }
+
+    /// A row's key.
+    pub fn key(&self, row: usize) -> &str {
+        self.cell(row, self.key)
+    }
+
+    /// A row with its columns' names.
+    pub fn row(&self, row: usize) -> Row {
+        let cells = (0..)
+            .zip(&self.columns)
+            .map(|(column, name)| (name.clone(), self.cell(row, column).to_owned()));
+        Row { key: self.key(row).to_owned(), cells: cells.collect() }
+    }
+
+    /// The same columns, with `row` alone or with no row.
+    pub fn narrowed_to(&self, row: Option<&Row>) -> Self {
+        let rows = row.iter().map(|row| row.cells.values().cloned().collect()).collect();
+        Self { columns: self.columns.clone(), key: self.key, rows }
+    }
+}
+
+impl Row {
+    /// The cell in the column with this [`plain_name`].
+    pub fn cell(&self, plain: &str) -> Option<&str> {
+        self.cells.iter().find(|(column, _)| plain_name(column) == plain).map(|(_, cell)| &**cell)
+    }
+}
+
+impl Grid {
+    /// Drops what spreadsheets leave around a table: spaces, empty rows and columns with no name.
+    fn without_blanks(mut self) -> Self {
+        let named: Vec<_> = self.header.iter().map(|name| !plain_name(name).is_empty()).collect();
+        let tidy = |cells: &mut Vec<String>| {
+            let mut named = named.iter();
+            cells.retain(|_| named.next() == Some(&true));
+            for cell in cells.iter_mut().filter(|cell| cell.trim().len() < cell.len()) {
+                *cell = cell.trim().to_owned();
+            }
+            while cells.pop_if(|cell| cell.is_empty()).is_some() {}
+            !cells.is_empty()
+        };
+        tidy(&mut self.header);
+        self.rows.retain_mut(|(_, cells)| tidy(cells));
+        self
+    }
+
+    pub fn push(&mut self, line: usize, cells: Vec<String>) -> Result<(), String> {
+        if self.header.len() > MAX_COLUMNS || self.rows.len() == MAX_ROWS {
+            return Err(format!(
+                "is over the limit of {MAX_ROWS} rows and {MAX_COLUMNS} columns; split it"
+            ));
+        }
+        self.rows.push((line, cells));
+        Ok(())
+    }
+}
+
+fn shown(text: &str) -> String {
+    one_line(first_bytes(text, 60))
+}

@@ -1,0 +1,76 @@
+//! A run's settings at rest: all that a resume needs.
+
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+use super::inputs::Inputs;
+use super::{AgentChoice, GivenLimits, JobError};
+use crate::engine::RunRecord;
+use crate::generate::naming::Naming;
+use crate::generate::{Redo, Settings};
+use crate::store::Store;
+use crate::types::{Event, Events, Secrets, one_line};
+
+/// It is kept as JSON, so a new field must have a default.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Stored {
+    pub project: PathBuf,
+    pub out: PathBuf,
+    pub spec_path: PathBuf,
+    pub spec_source: String,
+    pub inputs: Inputs,
+    pub redo: Option<Redo>,
+    pub naming: Naming,
+    pub settings: Settings,
+    pub agent: AgentChoice,
+    pub limits: GivenLimits,
+    pub timeout: Duration,
+}
+
+impl Stored {
+    /// The kind of a run that makes variants.
+    pub const GENERATE: &str = "generate";
+    /// The kind of a run that only plans their directions.
+    pub const PLAN: &str = "plan";
+
+    /// The settings of `run`, with the paths as they are now.
+    pub fn of(store: &Store, run: &RunRecord) -> Result<Self, JobError> {
+        let mut stored: Self = run.settings(store)?;
+        stored.project = stored.project_now(store.folder().parent());
+        stored.out = store.folder().parent().to_owned();
+        Ok(stored)
+    }
+
+    /// A folder may have come from someone else, so what it would run is shown first.
+    pub fn show_commands(&self, events: &Events) {
+        let ledger = self.inputs.ledger.as_ref().map(|path| path.display().to_string());
+        for (what, command) in [
+            ("agent, run", self.agent.stored_command()),
+            ("check, run", self.settings.check.clone()),
+            ("ledger, kept", ledger),
+        ] {
+            if let Some(command) = command {
+                let mut shown = one_line(&command.replace('\n', " ⏎ "));
+                Secrets::from_environment().hide_in(&mut shown);
+                let message = format!("the stored {what} in {}: {shown}", self.project.display());
+                events(Event::Notice { message });
+            }
+        }
+    }
+
+    /// If the project has been moved or copied with its output folder, agents belong in the new place.
+    fn project_now(&self, out: &Path) -> PathBuf {
+        let out = out.canonicalize().unwrap_or_else(|_| out.to_owned());
+        let has_moved = self.out.canonicalize().ok().is_none_or(|before| before != out);
+        let inner = self.out.strip_prefix(&self.project).ok().filter(|inner| out.ends_with(inner));
+        let around = inner.and_then(|inner| out.ancestors().nth(inner.components().count()));
+        // The output folder may have moved alone, into a place that is no project.
+        let is_project = |around: &&Path| {
+            let spec = self.spec_path.strip_prefix(&self.project).unwrap_or(&self.spec_path);
+            !self.project.exists() || (spec.is_relative() && around.join(spec).exists())
+        };
+        around.filter(|_| has_moved).filter(is_project).unwrap_or(&self.project).to_owned()
+    }
+}
