@@ -121,15 +121,15 @@ fn what_cannot_be_honoured_is_refused_before_any_call() {
 #[test]
 fn a_name_avoids_all_that_an_import_could_mistake_for_it() {
     let project = holding(&[
-        ("spec.md", "---\naxes:\n  Look: [Split, Dark, Wide, Café, Bold]\n---\nA hero section."),
+        ("spec.md", "---\naxes:\n  Look: [Split, Dark, Wide, Чайка, Bold]\n---\nA hero section."),
         ("out/HeroSplit.ts", "a"),
         ("out/herodark.TSX", "b"),
         ("out/HeroWide/index.ts", "c"),
-        ("out/HeroCafe\u{301}.d.ts", "d"),
+        ("out/HeroЧаи\u{306}ка.d.ts", "d"),
     ]);
     let outcome = project.generate("5", "", "--dry-run --name Hero{Name}.tsx").exits(0);
     let names: Vec<String> = serde_json::from_value(outcome.each("assigned", "name")).unwrap();
-    let plain = ["Split", "Dark", "Wide", "Café", "Bold"].map(|look| format!("Hero{look}.tsx"));
+    let plain = ["Split", "Dark", "Wide", "Чайка", "Bold"].map(|look| format!("Hero{look}.tsx"));
     assert_eq!(
         plain.map(|name| names.contains(&name)),
         [false, false, false, false, true],

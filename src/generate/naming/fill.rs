@@ -3,7 +3,7 @@
 use unicode_normalization::UnicodeNormalization;
 
 use super::Pattern;
-use super::identifier::{bars_hyphens, is_importable, is_reserved};
+use super::identifier::{bars_hyphens, is_importable, is_reserved, without_accents};
 use super::placeholder::Part;
 use crate::types::{Direction, first_bytes};
 
@@ -25,6 +25,8 @@ pub fn name(
     direction: &Direction,
     taken: &dyn Fn(&str) -> bool,
 ) -> String {
+    let plain_values = direction.iter().map(|(axis, value)| (axis, without_accents(value)));
+    let direction = if is_importable(pattern) { &plain_values.collect() } else { direction };
     let write = |adjustment| write(pattern, number, direction, &adjustment);
     let plain = write(Adjustment::default());
     if pattern.has_number() {

@@ -1,6 +1,7 @@
 //! What a name must avoid if code is to import it.
 
 use unicode_normalization::UnicodeNormalization;
+use unicode_normalization::char::is_combining_mark;
 
 use super::Pattern;
 
@@ -25,6 +26,17 @@ fn has_extension(pattern: &Pattern, extensions: &[&str]) -> bool {
 pub fn is_reserved(stem: &str) -> bool {
     let lines = include_str!("reserved.txt").lines().filter(|line| !line.starts_with('#'));
     lines.flat_map(str::split_whitespace).any(|word| word == stem)
+}
+
+/// `Café` as `Cafe`, which anyone can type in an import. Other scripts keep their marks.
+pub fn without_accents(text: &str) -> String {
+    let mut after_ascii = false;
+    let kept = text.nfkd().filter(|&c| {
+        let is_mark = is_combining_mark(c);
+        after_ascii = if is_mark { after_ascii } else { c.is_ascii() };
+        !(is_mark && after_ascii)
+    });
+    kept.nfc().collect()
 }
 
 /// All that an entry of a folder answers to, in lower case: `Hero.d.ts` is also `hero`.

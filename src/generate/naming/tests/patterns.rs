@@ -69,7 +69,7 @@ fn free_parts_come_from_the_direction() {
         ("{Name}.tsx", "Variant3dSeasEdge.tsx"),
         ("use{name}.ts", "use3dSeasEdge.ts"),
         ("study_[category]_[n].html", "study_ünlü_海_7.html"),
-        ("{n:02}-{slug}-{mood}/", "07-ünlü-海-3d-seas-edge"),
+        ("{n:02}-{slug}-{mood}/", "07-unlu-海-3d-seas-edge"),
     ] {
         assert_eq!(pattern(text).name(7, &direction, &|_| false), name);
     }
@@ -95,7 +95,7 @@ fn a_module_is_never_named_what_cannot_be_imported() {
         ("{name}.tsx", "Page", "page_dark.tsx"),
         ("{Name}.tsx", "map", "MapDark.tsx"),
         ("Hero{Name}.tsx", "🌊", "HeroDark.tsx"),
-        ("Hero{Name}.tsx", "1\u{fe0f}\u{20e3} cafe\u{301}", "Hero1Café.tsx"),
+        ("Hero{Name}.tsx", "1\u{fe0f}\u{20e3} cafe\u{301}", "Hero1Cafe.tsx"),
         ("{slug}.md", "class", "class.md"),
         ("{slug}.md", "1984", "1984.md"),
     ] {
