@@ -33,6 +33,12 @@ pub struct Assignment {
     pub feedback: Option<String>,
     /// The name that the current attempt wrote, if that name has been taken by something else since.
     pub made_as: Option<String>,
+    /// What the judge gave the current attempt, from 0 to 10.
+    pub score: Option<u8>,
+    /// The names of the liked variants that it descends from.
+    pub parents: Vec<String>,
+    /// The agent that makes it.
+    pub agent: Option<String>,
 }
 
 impl Assignment {

@@ -7,6 +7,7 @@ use rayon::prelude::*;
 
 use super::assignment::Assignment;
 use super::input::Row;
+use super::marks::{Mark, marks};
 use super::records;
 use super::report::choose;
 use super::survey::{self, Listing};
@@ -34,6 +35,14 @@ pub struct Variant {
     pub cost: Option<Usd>,
     /// The table row that it was made for.
     pub row: Option<Row>,
+    /// The user's star or rejection.
+    pub mark: Option<Mark>,
+    /// What the judge gave it, from 0 to 10.
+    pub score: Option<u8>,
+    /// The names of the liked variants that it descends from.
+    pub parents: Vec<String>,
+    /// The agent that made it.
+    pub agent: Option<String>,
 }
 
 /// The variants that runs made in `out`, and the rest of its main series. They come in the order
@@ -52,7 +61,9 @@ pub fn variants(out: &Path) -> Result<Vec<Variant>, StoreError> {
     }
     let mut present: HashMap<_, _> = listing.entries().collect();
     let mut variants = Vec::new();
+    let marks = marks(out)?;
     let unknown = |name: String| Variant {
+        mark: marks.get(&name).copied(),
         path: out.join(&name),
         name,
         number: None,
@@ -62,14 +73,19 @@ pub fn variants(out: &Path) -> Result<Vec<Variant>, StoreError> {
         wave: None,
         cost: None,
         row: None,
+        score: None,
+        parents: Vec::new(),
+        agent: None,
     };
     for (run, assignment) in made {
         let cost = assignment.cost();
-        let Assignment { name, number, wave, direction, row, .. } = assignment;
+        let Assignment { name, number, wave, direction, row, score, parents, agent, .. } =
+            assignment;
         if present.remove(name.as_str()).is_some() {
             let (number, direction, run, wave) =
                 (Some(number), Some(direction), Some(run), Some(wave));
-            variants.push(Variant { number, direction, run, wave, cost, row, ..unknown(name) });
+            let variant = Variant { number, direction, run, wave, cost, row, ..unknown(name) };
+            variants.push(Variant { score, parents, agent, ..variant });
         }
     }
     let (pattern, series) = choose(&listing, None);

@@ -80,6 +80,10 @@ impl Generation<'_> {
             record_published(db, self.run.id(), assignment, &path)
         })?;
         finished.vouch()?;
+        // A mark under this name was given to a variant that is gone.
+        if let Err(error) = super::set_mark(&self.job.out, &assignment.name, None) {
+            self.run.notice(error.to_string());
+        }
         if let Some(ledger) = &self.job.ledger
             && let Err(error) = ledger.append([Entry::of(&known, assignment.row_key())])
         {

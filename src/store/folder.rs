@@ -1,7 +1,7 @@
 //! The layout of `.infinite/`, and the lock that gives it to one run at a time.
 
 use std::fs::{self, File, TryLockError};
-use std::io::{self, Write};
+use std::io;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
@@ -47,6 +47,31 @@ impl StateFolder {
     /// Where a detached run writes what a terminal would have shown.
     pub fn log(&self) -> PathBuf {
         self.path.join("run.log")
+    }
+
+    /// The user's stars and rejections.
+    pub fn marks(&self) -> PathBuf {
+        self.path.join("marks.json")
+    }
+
+    /// Where the gallery page goes by default.
+    pub fn gallery(&self) -> PathBuf {
+        self.path.join("gallery.html")
+    }
+
+    /// The pictures that `--render` took.
+    pub fn thumbnails(&self) -> PathBuf {
+        self.path.join("thumbnails")
+    }
+
+    /// Creates the folder, but not its parent, and has git ignore it.
+    pub fn create(&self) -> io::Result<()> {
+        fs::create_dir(&self.path)
+            .or_else(|it| if self.path.is_dir() { Ok(()) } else { Err(it) })?;
+        match self.path.join(".gitignore") {
+            ignore if ignore.metadata().is_ok_and(|it| it.len() > 0) => Ok(()),
+            ignore => fs::write(ignore, "*\n"),
+        }
     }
 
     /// Makes a new folder, named after `name`, for work that was paid for and not published.
@@ -151,12 +176,7 @@ impl StateFolder {
                 Err(TryLockError::WouldBlock) => return Ok(None),
                 Err(TryLockError::Error(error)) => return Err(error),
             }
-            let mut ignore =
-                File::options().create(true).append(true).open(self.path.join(".gitignore"))?;
-            if ignore.metadata()?.len() == 0 {
-                ignore.write_all(b"*\n")?;
-            }
-            Ok(Some(lock))
+            self.create().map(|()| Some(lock))
         };
         attempt().map_err(|cause| self.error(cause))
     }

@@ -67,6 +67,9 @@ impl Memory {
             rejections: 0,
             feedback: None,
             made_as: None,
+            score: None,
+            parents: Vec::new(),
+            agent: None,
         }
     }
 
