@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use futures::FutureExt;
 use futures::future::BoxFuture;
 
+use super::reasoning::without_reasoning;
 use super::{
     Access, Agent, AgentOptions, Call, Io, Payer, Price, Pricing, Profile, Progress, Unready,
     read_usage,
@@ -106,7 +107,7 @@ impl CommandAgent {
             Usage::default()
         });
         let log = stdout.into_text();
-        let reply = if wants_reply { log.clone() } else { String::new() };
+        let reply = if wants_reply { without_reasoning(&log).to_owned() } else { String::new() };
         Attempt { ending, usage, reply, stderr: exit.stderr, denial: None, log }
     }
 }

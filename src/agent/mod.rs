@@ -3,11 +3,13 @@
 mod call;
 mod claude;
 mod command;
+mod http;
 #[cfg(feature = "local")]
 mod local;
 mod mcp;
 mod options;
 mod prices;
+mod reasoning;
 mod usage_file;
 
 use futures::future::BoxFuture;
@@ -15,6 +17,7 @@ use futures::future::BoxFuture;
 pub use call::{Access, Brief, Call, Io, Progress};
 pub use claude::ClaudeAgent;
 pub use command::CommandAgent;
+pub use http::{Api, HttpAgent};
 #[cfg(feature = "local")]
 pub use local::LocalAgent;
 pub use options::AgentOptions;

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use clap::{Args, ValueEnum};
 
 use super::exit::Refusal;
-use crate::agent::{AgentOptions, Rates};
+use crate::agent::{AgentOptions, Api, Rates};
 use crate::job::AgentChoice;
 
 #[derive(Args)]
@@ -49,6 +49,8 @@ pub struct AgentFlags {
 #[derive(Clone, Copy, ValueEnum)]
 enum AgentName {
     Claude,
+    Anthropic,
+    Openai,
     Local,
 }
 
@@ -78,6 +80,8 @@ impl AgentFlags {
         };
         match agent.unwrap_or_else(installed) {
             AgentName::Claude => Ok(AgentChoice::Claude(options)),
+            AgentName::Anthropic => Ok(AgentChoice::Http(Api::Anthropic, options)),
+            AgentName::Openai => Ok(AgentChoice::Http(Api::OpenAi, options)),
             AgentName::Local => match options.flags().iter().find(|(flag, _)| *flag != "--model") {
                 None => Ok(AgentChoice::Local(options.model)),
                 Some((flag, _)) => Err(Refusal::Usage(format!(

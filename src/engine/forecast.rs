@@ -4,7 +4,7 @@ use xxhash_rust::xxh3::xxh3_128;
 
 use super::budget::Budget;
 use super::journal;
-use crate::agent::{Agent, Tokens};
+use crate::agent::{Agent, Pricing, Rates, Tokens};
 use crate::store::{Store, StoreError};
 use crate::types::{Basis, Limits, Role, Spend, Usage, Usd, estimate_tokens};
 
@@ -31,8 +31,13 @@ impl Forecast {
     pub fn new(agent: &dyn Agent, subject: &str) -> Self {
         let profile = agent.profile();
         let account = xxh3_128(format!("{}\0{subject}", profile.identity).as_bytes());
-        let Some(price) = agent.pricing().price() else {
-            return Self { account, estimate: profile.estimate, basis: Basis::Guess };
+        let price = match agent.pricing() {
+            Pricing::ByTokens(price) => price,
+            // No cost will be charged, so none is reserved. A cap on it has been refused.
+            Pricing::Unknown(_) => Rates::FREE.into(),
+            Pricing::Reported => {
+                return Self { account, estimate: profile.estimate, basis: Basis::Guess };
+            }
         };
         let (extra, rounds) =
             if profile.replies_only { (0, 0) } else { (TOOL_TOKENS, TOOL_ROUNDS) };

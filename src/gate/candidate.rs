@@ -10,7 +10,7 @@ use super::{Rejection, format};
 use crate::types::Reason;
 
 const MAX_BYTES: u64 = 64 << 20;
-const MAX_ENTRIES: usize = 10_000;
+pub const MAX_ENTRIES: usize = 10_000;
 /// Files that do their job by existing.
 const MAY_BE_EMPTY: [&str; 5] = ["__init__.py", "py.typed", ".gitkeep", ".keep", ".nojekyll"];
 

@@ -9,6 +9,8 @@ mod format;
 mod html;
 mod rejection;
 mod reply;
+mod reply_files;
+mod stage;
 
 pub use breaker::Breaker;
 pub use candidate::{Shape, inspect};
@@ -16,4 +18,5 @@ pub use check::check;
 pub use copy::{CopyGate, Member, Print, Reader};
 pub use dedup::Dedup;
 pub use rejection::Rejection;
-pub use reply::unwrap_reply;
+pub use reply_files::DIRECTORY_REPLY;
+pub use stage::stage_reply;

@@ -45,6 +45,21 @@ pub fn unwrap_reply(reply: &str, extension: &str) -> Result<String, Rejection> {
     Ok(if needs_line_end { format!("{content}\n") } else { content.to_owned() })
 }
 
+/// One file of several, without a fence that wraps exactly all of it. Markdown may well be one
+/// example, so there the fence must say that it holds Markdown.
+pub fn without_fence<'a>(content: &'a str, extension: &str) -> &'a str {
+    let [first, .., last] = &fences(content)[..] else { return content };
+    let is_whole =
+        content[..first.start].trim().is_empty() && content[last.end..].trim().is_empty();
+    let is_markdown = |name: &str| PROSE.contains(&name) && name.starts_with('m');
+    let is_wrapper = !is_markdown(extension) || is_markdown(&first.language.to_lowercase());
+    if is_whole && is_wrapper && last.closes(first) {
+        &content[first.end..last.start]
+    } else {
+        content
+    }
+}
+
 /// Prose keeps its own fences, so only one that wraps the whole document comes off.
 fn unwrap_prose<'a>(reply: &'a str, fences: &[Fence<'_>], extension: &str) -> &'a str {
     if let [first, inner @ .., last] = fences {

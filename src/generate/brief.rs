@@ -13,6 +13,7 @@ use super::input::{Reference, template};
 use super::memory::{Known, Memory};
 use super::{Count, Job, Redo};
 use crate::agent::Brief;
+use crate::gate::DIRECTORY_REPLY;
 use crate::types::{Direction, first_bytes};
 
 const DIGEST_BYTES: usize = 2600;
@@ -40,7 +41,9 @@ pub fn shared(job: &Job) -> String {
     if job.small_agent {
         return job.spec.plain_text.clone();
     }
-    let delivery = if job.settings.oneshot {
+    let delivery = if job.settings.oneshot && job.naming.pattern.is_directory() {
+        DIRECTORY_REPLY.to_owned()
+    } else if job.settings.oneshot {
         "Reply with the variant's complete content and nothing else.".to_owned()
     } else {
         format!(

@@ -1,7 +1,5 @@
 //! One assignment's life: brief, agent, gates, and a retry with the cause.
 
-use std::fs;
-
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use super::assignment::Assignment;
@@ -100,15 +98,13 @@ impl Generation<'_> {
         let candidate = finished.staging.join(assignment.staged_name());
         if self.job.settings.oneshot {
             let extension = self.job.naming.pattern.extension().unwrap_or_default().to_lowercase();
-            let content = match gate::unwrap_reply(&finished.attempt.reply, &extension) {
-                Ok(content) => content,
-                Err(rejection) => return Ok(Err(rejection)),
-            };
-            // Anything at that path is not the reply, and a link there must not be written through.
-            let _ = fs::remove_file(&candidate);
-            let written =
-                fs::create_dir_all(&finished.staging).and_then(|()| fs::write(&candidate, content));
-            written.map_err(|cause| self.run.store().folder().error(cause))?;
+            let (reply, shape) = (&finished.attempt.reply, self.job.shape());
+            let staged = gate::stage_reply(reply, &candidate, shape, &extension);
+            if let Err(rejection) =
+                staged.map_err(|cause| self.run.store().folder().error(cause))?
+            {
+                return Ok(Err(rejection));
+            }
         }
         Ok(gate::inspect(&candidate, self.job.shape()))
     }

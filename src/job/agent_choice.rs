@@ -4,7 +4,7 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
-use crate::agent::{Agent, AgentOptions, ClaudeAgent, CommandAgent, Unready};
+use crate::agent::{Agent, AgentOptions, Api, ClaudeAgent, CommandAgent, HttpAgent, Unready};
 
 /// An agent with its options. It holds no key.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -12,6 +12,8 @@ use crate::agent::{Agent, AgentOptions, ClaudeAgent, CommandAgent, Unready};
 pub enum AgentChoice {
     /// Claude Code.
     Claude(AgentOptions),
+    /// A model's HTTP API.
+    Http(Api, AgentOptions),
     /// The embedded model: a Hugging Face repository or a folder, or the default.
     Local(Option<String>),
     /// A shell command.
@@ -29,6 +31,7 @@ impl AgentChoice {
             Self::Command(script, options) => {
                 Box::new(CommandAgent::new(script, options, project.to_owned()))
             }
+            Self::Http(api, options) => Box::new(HttpAgent::new(api, options)?),
             Self::Local(model) => local(model)?,
         })
     }
@@ -36,7 +39,9 @@ impl AgentChoice {
     /// The options, for an agent that takes them.
     pub(super) fn options(&self) -> AgentOptions {
         match self {
-            Self::Claude(options) | Self::Command(_, options) => options.clone(),
+            Self::Claude(options) | Self::Http(_, options) | Self::Command(_, options) => {
+                options.clone()
+            }
             Self::Local(_) => AgentOptions::default(),
         }
     }
@@ -50,6 +55,7 @@ impl AgentChoice {
         match self {
             Self::Command(script, _) if flags.is_empty() => Some(script.clone()),
             Self::Command(script, _) => Some(format!("{script}, with{flags}")),
+            Self::Http(..) => (!flags.is_empty()).then(|| format!("an HTTP API, with{flags}")),
             _ => (!flags.is_empty()).then(|| format!("its own program, with{flags}")),
         }
     }

@@ -70,11 +70,6 @@ pub enum JobError {
     /// The embedding model is not to be had.
     #[error("--dedup semantic cannot run: {0}; --dedup text needs no model")]
     Semantic(String),
-    /// A reply is one text, so it cannot be a directory.
-    #[error(
-        "--oneshot makes single files, and `{0}` names a directory; leave out --oneshot, or give --name"
-    )]
-    OneshotDirectory(String),
     /// The folder has no record of a run.
     #[error(
         "no run is recorded in {0}; give the output folder of a run, or start one with `infinite SPEC OUT COUNT`"

@@ -57,9 +57,6 @@ impl Sitting {
         let agent = stored.agent.build(&stored.project, &stored.out)?;
         let profile = agent.profile();
         let Stored { mut settings, naming, project, inputs, redo, .. } = stored.clone();
-        if settings.oneshot && naming.pattern.is_directory() {
-            return Err(JobError::OneshotDirectory(naming.pattern.to_string()));
-        }
         let options = stored.agent.options();
         if settings.oneshot {
             options.refuse("--oneshot gives makers no tools, so it", &AgentOptions::TOOL_FLAGS)?;

@@ -36,7 +36,6 @@ fn bad_flags_are_never_ignored() {
         ("1 --lockstep --overlap", "cannot be used with"),
         ("1 --agent claude", "cannot be used with"),
         ("1 --name ../a_{n}.txt", "--name"),
-        ("1 --name a_{n}/ --oneshot", "names a directory"),
         ("1 --check no-such-linter", "`no-such-linter` is not on PATH"),
     ] {
         let start = ["spec.md", "out", "--agent-cmd", "sh run-agent.sh"];

@@ -5,6 +5,7 @@ mod batch;
 mod claude;
 mod export;
 mod gates;
+mod http;
 mod init;
 mod inputs;
 mod limits;

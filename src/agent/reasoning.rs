@@ -1,0 +1,45 @@
+//! Reasoning that a model writes into its reply, where its server does not take it out.
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+static BLOCK: LazyLock<Regex> = LazyLock::new(|| {
+    let pattern = r"(?s)\A(?:\s*<think(?:ing)?>.*?(?:</think(?:ing)?>\s*|\z))+";
+    Regex::new(pattern).expect("the pattern is valid")
+});
+
+/// Some chat templates open the block themselves, so that the reply only closes it.
+static LONE_END: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"(?mR)(?:^</think>|</think>$)\s*").expect("the pattern is valid"));
+
+/// `reply` without the reasoning that it begins with. Such tags further on are part of the work.
+pub fn without_reasoning(reply: &str) -> &str {
+    let unopened = || LONE_END.find(reply).filter(|end| !reply[..end.start()].contains("<think>"));
+    BLOCK.find(reply).or_else(unopened).map_or(reply, |reasoning| &reply[reasoning.end()..])
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn leading_reasoning_comes_off() {
+        for reply in [
+            "<think>\nA poem?\n```\nno\n```\n</think>\n\nRain\n",
+            "\n<thinking>a</thinking><think></think>Rain\n",
+            "They want a poem.\r\n</think>\r\n\r\nRain\n",
+            "They want a poem.</think>\nRain\n",
+        ] {
+            assert_eq!(without_reasoning(reply), "Rain\n", "{reply}");
+        }
+        assert_eq!(without_reasoning("<think>and so on"), "");
+    }
+
+    #[test]
+    fn work_about_such_tags_is_left_alone() {
+        for reply in ["# Tags\n\n<think>\nlike this\n</think>\n", "text.split('</think>')[1]\n"] {
+            assert_eq!(without_reasoning(reply), reply);
+        }
+    }
+}
