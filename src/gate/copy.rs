@@ -162,6 +162,7 @@ impl CopyGate {
         for id in self.index.suspects(scope, candidate) {
             if let Some((name, Print { stamp, fingerprint })) = stored(db, id)?
                 && let Some(likeness) = self.index.compare(candidate, &fingerprint, direction)
+                && likeness.is_certain()
                 && closest.as_ref().is_none_or(|twin| likeness > twin.likeness)
             {
                 closest = Some(Twin { id, name, stamp, likeness });

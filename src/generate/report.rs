@@ -75,8 +75,7 @@ pub fn report(out: &Path, pattern: Option<Pattern>, spec: Option<&Spec>) -> io::
     let directions: Vec<_> = names.iter().map(|name| recorded.remove(name)).collect();
 
     let mut index = Index::new(spec.map_or("", |spec| &spec.source));
-    let stride = prints.len().div_ceil(Index::LEARNS_FROM).max(1);
-    prints.iter().step_by(stride).for_each(|print| index.learn(print));
+    learn_boilerplate(&mut index, &prints);
     let twins = find_twins(&mut index, &prints, &directions);
     let duplicates = twins.iter().zip(&names).filter_map(|(twin, name)| {
         let (earlier, Likeness { kind, score }) = (*twin)?;
@@ -121,6 +120,18 @@ pub(super) fn choose(listing: &Listing, given: Option<Pattern>) -> (Option<Patte
 fn recorded_directions(out: &Path) -> Option<HashMap<String, Direction>> {
     let variants = Store::read(out).ok()??.with(records::variants).ok()?;
     Some(variants.into_iter().filter_map(|it| Some((it.name, it.direction?))).collect())
+}
+
+/// From an even sample, without the copies in it: what they share is no boilerplate.
+fn learn_boilerplate(index: &mut Index, prints: &[Fingerprint]) {
+    let mut sample = Vec::new();
+    for print in prints.iter().step_by(prints.len().div_ceil(Index::LEARNS_FROM).max(1)) {
+        let mut found = sample.iter().filter_map(|earlier| index.compare(print, earlier, ""));
+        if found.all(|likeness| likeness.kind == Kind::Concept) {
+            index.learn(print);
+            sample.push(print.clone());
+        }
+    }
 }
 
 /// For each variant, the closest of the earlier ones that it repeats.

@@ -34,8 +34,9 @@ impl Boilerplate {
         for (text, format) in
             templates.chain([(spec, Format::Prose), (spec, Format::Markup(Dialect::Page))])
         {
-            let Reading { words, tokens, .. } = Reading::of(text, format);
-            given.extend(every_hash(&words, &tokens));
+            let reading = Reading::of(text, format);
+            given.extend(every_hash(&reading.words, &reading.tokens));
+            given.extend(reading.essence(format).map(short));
         }
         Self { given, spec_lines: spec.lines().map(concept::terms).collect(), ..Self::default() }
     }
@@ -59,10 +60,9 @@ impl Boilerplate {
         self.given.contains(&hash)
     }
 
-    /// Whether a quarter of the latest variants have it.
+    /// Whether several of the latest variants have it.
     pub fn is_learned(&self, hash: u32) -> bool {
-        let enough = FEWEST_HOLDERS.max(self.window.len() / 4);
-        self.holders.get(&hash).is_some_and(|&holders| usize::from(holders) >= enough)
+        self.holders.get(&hash).is_some_and(|&holders| usize::from(holders) >= FEWEST_HOLDERS)
     }
 
     /// Whether a title with these terms was not the agent's idea: it comes from one line of the

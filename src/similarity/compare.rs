@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use super::boilerplate::Boilerplate;
 use super::fingerprint::{Fingerprint, Part};
-use super::overlap::{CODE, Overlap, TEXT};
+use super::overlap::{CODE, GEOMETRY, Overlap, TEXT};
 use super::sketch::Sketch;
 
 /// With a phrase of text for every so many shingles of code, the text is the work.
@@ -41,6 +41,14 @@ pub struct Likeness {
     pub score: f64,
 }
 
+impl Likeness {
+    /// Whether it is worth paying for another attempt. A title with one more word, as "last" in
+    /// "Find last matching index", too often names another thing.
+    pub fn is_certain(self) -> bool {
+        self.kind != Kind::Concept || self.score >= 1.0
+    }
+}
+
 pub fn compare(
     candidate: &Fingerprint,
     earlier: &Fingerprint,
@@ -55,6 +63,13 @@ pub fn compare(
         // Files were only added or taken away, which leaves the whole to be compared.
         let [new, old] = [candidate, earlier].map(|it| it.parts.iter().collect::<Vec<_>>());
         return (candidate.opaque == earlier.opaque).then(|| content(&new, &old, boilerplate))?;
+    }
+    let is_reskin = |part: &&Part| {
+        let essence = part.essence.filter(|&essence| !boilerplate.is_given(essence));
+        essence.is_some() && old.iter().any(|other| other.essence == essence)
+    };
+    if candidate.opaque == earlier.opaque && new.iter().all(is_reskin) {
+        return Some(Likeness { kind: Kind::Reskin, score: 1.0 });
     }
     let meaning = || {
         let score = candidate.meaning.as_ref()?.shared_with(earlier.meaning.as_ref()?)?;
@@ -77,8 +92,9 @@ fn unshared<'a>(variant: &'a Fingerprint, other: &Fingerprint) -> Vec<&'a Part> 
 fn content(new: &[&Part], old: &[&Part], boilerplate: &Boilerplate) -> Option<Likeness> {
     let overlap = |of| Overlap::of(&joined(new, of), &joined(old, of), boilerplate);
     let (text, code) = (overlap(|part| &part.text), overlap(|part| &part.code));
+    let standard = if new.iter().all(|part| part.is_drawing) { &GEOMETRY } else { &TEXT };
     let reworded =
-        text.is_copy(&TEXT).then(|| Likeness { kind: Kind::Reworded, score: text.all.score() });
+        text.is_copy(standard).then(|| Likeness { kind: Kind::Reworded, score: text.all.score() });
     if text.all.size() * CODE_PER_PHRASE_IN_A_TEXT >= code.all.size() {
         return reworded;
     }

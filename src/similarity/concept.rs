@@ -24,36 +24,18 @@ pub type Terms = Vec<u32>;
 pub struct Title(Vec<Terms>);
 
 impl Title {
-    /// `title`, if `text` sets it apart as one. A greeting, a header row or a function's name is
-    /// no concept.
-    pub fn declared_in(text: &str, format: Format, title: &str) -> Option<Self> {
-        static LEAD: LazyLock<Regex> = LazyLock::new(|| {
-            let lead = r#"(?i)(<(title|h1)[^>]*>(\s*<[^>]*>)*|(^|\n)# |(^|[\n"])(title|name)"?\s*[:=])[\s"'*_]*$"#;
-            Regex::new(lead).expect("a valid expression")
-        });
-        let first_word = title.split([' ', '&', '"', '\'']).next()?;
-        let has_lead = || {
-            let mut places = text.match_indices(first_word).take(32);
-            places.any(|(start, _)| LEAD.is_match(last_bytes(&text[..start], 200)))
-        };
-        let stands_alone = || {
-            let mut lines = text.trim_start().lines().map(str::trim);
-            lines.next() == Some(title)
-                && title.ends_with(char::is_alphanumeric)
-                && lines.next().is_some_and(|line| !line.contains(char::is_alphanumeric))
-        };
-        let is_declared = match format {
-            Format::Code(_) => false,
-            Format::Prose if text.starts_with(title) => stands_alone(),
-            _ => has_lead(),
-        };
-        is_declared.then(|| Self::new(title))
-    }
-
-    fn new(title: &str) -> Self {
+    /// Of the variant called `name`. A segment that ends in its number is only a label.
+    pub fn new(title: &str, name: &str) -> Self {
         static BREAK: LazyLock<Regex> =
             LazyLock::new(|| Regex::new(r" [-–·•] |: |[|—：｜]").expect("a valid expression"));
-        Self(BREAK.split(title).map(terms).filter(|terms| !terms.is_empty()).collect())
+        let numbers = name.split(|c: char| !c.is_ascii_digit()).flat_map(str::parse::<u64>);
+        let is_label = |segment: &str| {
+            let last = segment.trim_end().rsplit(|c: char| !c.is_ascii_digit()).next();
+            numbers.clone().any(|number| last.is_some_and(|last| last.parse() == Ok(number)))
+        };
+        let has_several = BREAK.is_match(title);
+        let segments = BREAK.split(title).filter(|segment| !(has_several && is_label(segment)));
+        Self(segments.map(terms).filter(|terms| !terms.is_empty()).collect())
     }
 
     pub fn whole(&self) -> Terms {
@@ -102,6 +84,31 @@ impl Title {
             keys.extend((0..terms.len()).filter(|_| terms.len() > ROBUST_TERMS).map(without));
         }
         keys
+    }
+}
+
+/// Whether `text` sets `title` apart as one. A greeting, a header row or a function's name is
+/// no concept.
+pub fn is_declared(title: &str, text: &str, format: Format) -> bool {
+    static LEAD: LazyLock<Regex> = LazyLock::new(|| {
+        let lead = r#"(?i)(<(title|h1)[^>]*>(\s*<[^>]*>)*|(^|\n)# |(^|[\n"])(title|name)"?\s*[:=])[\s"'*_]*$"#;
+        Regex::new(lead).expect("a valid expression")
+    });
+    let first_word = title.split([' ', '&', '"', '\'']).next().unwrap_or_default();
+    let has_lead = || {
+        let mut places = text.match_indices(first_word).take(32);
+        places.any(|(start, _)| LEAD.is_match(last_bytes(&text[..start], 200)))
+    };
+    let stands_alone = || {
+        let mut lines = text.trim_start().lines().map(str::trim);
+        lines.next() == Some(title)
+            && title.ends_with(char::is_alphanumeric)
+            && lines.next().is_some_and(|line| !line.contains(char::is_alphanumeric))
+    };
+    match format {
+        Format::Code(_) => false,
+        Format::Prose if text.starts_with(title) => stands_alone(),
+        _ => has_lead(),
     }
 }
 

@@ -5,12 +5,12 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::concept::Title;
+use super::concept::{self, Title};
 use super::files::{self, Content};
 use super::meaning::{Embed, Meaning};
-use super::reading::{Format, Reading};
+use super::reading::{Dialect, Format, Reading};
 use super::sketch::Sketch;
-use super::words::{Class, chain};
+use super::words::{Class, chain, short};
 
 /// Beyond this much text in a variant, and this many files, files are only hashed.
 const MOST_BYTES: usize = 4 << 20;
@@ -31,6 +31,10 @@ pub struct Fingerprint {
 pub struct Part {
     /// Equal for files that differ only in layout.
     pub digest: u64,
+    /// See [`Reading::essence`].
+    pub essence: Option<u32>,
+    /// Its text is mostly coordinates.
+    pub is_drawing: bool,
     pub text: Sketch,
     pub code: Sketch,
     pub title: Option<Title>,
@@ -44,6 +48,7 @@ impl Fingerprint {
     pub fn read(path: &Path, title: Option<&str>, embed: Option<Embed<'_>>) -> Self {
         let (mut fingerprint, mut room) = (Self::default(), MOST_BYTES);
         let mut opening = String::new();
+        let name = path.file_name().unwrap_or_default().to_string_lossy();
         for file in files::within(path) {
             let most_bytes = if fingerprint.parts.len() < MOST_PARTS { room } else { 0 };
             match files::read(&file, most_bytes) {
@@ -53,6 +58,8 @@ impl Fingerprint {
                     let format =
                         Format::of(&file.file_name().unwrap_or_default().to_string_lossy());
                     let reading = Reading::of(&text, format);
+                    let title = title.filter(|title| concept::is_declared(title, &text, format));
+                    let title = title.map(|title| Title::new(title, &name));
                     fingerprint.parts.push(Part::new(&text, format, &reading, title));
                     if !matches!(format, Format::Code(_)) && reading.opening.len() > opening.len() {
                         opening = reading.opening;
@@ -89,12 +96,14 @@ impl Fingerprint {
 }
 
 impl Part {
-    fn new(text: &str, format: Format, reading: &Reading, title: Option<&str>) -> Self {
+    fn new(text: &str, format: Format, reading: &Reading, title: Option<Title>) -> Self {
         Self {
             digest: digest(text, format, reading),
+            essence: reading.essence(format).map(short),
+            is_drawing: format == Format::Markup(Dialect::Drawing),
             text: Sketch::of_text(&reading.words),
             code: Sketch::of_code(&reading.tokens),
-            title: title.and_then(|title| Title::declared_in(text, format, title)),
+            title,
         }
     }
 }

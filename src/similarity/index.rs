@@ -158,5 +158,6 @@ impl Index {
 fn names(variant: &Fingerprint) -> Vec<u32> {
     let mut keys = variant.title().map(concept::Title::keys).unwrap_or_default();
     keys.extend(variant.digest().map(short));
+    keys.extend(variant.parts.iter().filter_map(|part| part.essence).take(4));
     keys
 }

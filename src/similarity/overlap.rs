@@ -7,22 +7,56 @@
 use super::boilerplate::Boilerplate;
 use super::sketch::Sketch;
 
-/// The share beyond which a variant is a copy, even if all that it shares is verbatim.
-const NEARLY_ALL: Bar = Bar { share: 0.85, slack: 3.0 };
+/// A variant has a passage of its own if this share of it is new: the first for a short variant,
+/// the second for a long one.
+const PASSAGE_SHARES: (f64, f64) = (0.15, 0.05);
+/// From this score on, it takes less to show a disguise.
+const HALF: f64 = 0.5;
 /// The share of a variant that, found in another, leaves it nothing of its own.
 const CONTAINED: Bar = Bar { share: 0.95, slack: 3.0 };
 /// How much higher the bar is when the folder's habits count too.
 const COLLAPSE_MARGIN: f64 = 0.25;
 
-/// How much text, or code, must be shared.
+/// How much must be shared, in features.
 pub struct Standard {
-    /// With fewer features than this, nothing can be told.
+    /// With fewer than this, nothing can be told.
     fewest: f64,
+    /// From this score on, two variants are copies unless each has a passage of its own.
+    mostly: f64,
+    /// The shortest passage. Three times as much is enough in all but long variants.
+    passage: f64,
     disguised: Bar,
+    /// Where half is shared.
+    edited: Bar,
+    /// Whether a part of an earlier variant is a copy of it.
+    may_be_excerpt: bool,
 }
 
-pub const TEXT: Standard = Standard { fewest: 8.0, disguised: Bar { share: 0.3, slack: 8.0 } };
-pub const CODE: Standard = Standard { fewest: 16.0, disguised: Bar { share: 0.45, slack: 30.0 } };
+pub const TEXT: Standard = Standard {
+    fewest: 8.0,
+    mostly: 0.7,
+    passage: 8.0,
+    disguised: Bar { share: 0.3, slack: 5.0 },
+    edited: Bar { share: 0.35, slack: 2.0 },
+    may_be_excerpt: true,
+};
+/// The icons of one set are built on the same shapes and the same grid.
+pub const GEOMETRY: Standard = Standard {
+    fewest: 16.0,
+    mostly: 0.97,
+    passage: 8.0,
+    disguised: Bar { share: 0.6, slack: 16.0 },
+    edited: Bar { share: 0.6, slack: 16.0 },
+    may_be_excerpt: false,
+};
+pub const CODE: Standard = Standard {
+    fewest: 48.0,
+    mostly: 0.85,
+    passage: 24.0,
+    disguised: Bar { share: 0.3, slack: 40.0 },
+    edited: Bar { share: 0.3, slack: 40.0 },
+    may_be_excerpt: true,
+};
 
 /// A share, and some features more, so that it asks more of small variants.
 #[derive(Clone, Copy)]
@@ -69,11 +103,15 @@ impl Counts {
     }
 
     fn is_copy(&self, standard: &Standard) -> bool {
-        self.size() >= standard.fewest
-            && (self.shared == self.size()
-                || NEARLY_ALL.is_met(self.shared, self.size())
-                || CONTAINED.is_met(self.shared, self.candidate)
-                || self.is_disguised(standard.disguised))
+        let (size, (of_short, of_long)) = (self.size(), PASSAGE_SHARES);
+        let passage = (of_short * size).clamp(standard.passage, 3.0 * standard.passage);
+        let has_passage = |whole: f64| whole - self.shared >= passage.max(of_long * size);
+        let both_have_one = has_passage(self.candidate) && has_passage(self.earlier);
+        size >= standard.fewest
+            && (self.score() >= standard.mostly && !both_have_one
+                || self.score() >= HALF && self.is_disguised(standard.edited)
+                || self.is_disguised(standard.disguised)
+                || standard.may_be_excerpt && CONTAINED.is_met(self.shared, self.candidate))
     }
 }
 

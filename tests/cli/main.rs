@@ -4,6 +4,7 @@ mod bad_input;
 mod batch;
 mod claude;
 mod export;
+mod copies;
 mod gates;
 mod http;
 mod init;
@@ -17,6 +18,7 @@ mod prices;
 mod processes;
 mod project;
 mod redo;
+mod report;
 mod resume;
 #[cfg(target_os = "linux")]
 mod soak;

@@ -6,13 +6,16 @@ use rustc_hash::FxHashSet;
 
 use super::{Reading, split_at, split_while};
 
+/// A keyword that is a common name in another language, such as `fn` or `end`, is left out.
 static KEYWORDS: LazyLock<FxHashSet<&str>> = LazyLock::new(|| {
-    let keywords = "and as assert async await break case catch class continue def default defer del
-        do done elif else end enum esac except export extends fi finally fn for from func function
-        go if impl import in instanceof interface is lambda loop match new not of or pass raise
-        return select self struct switch then this throw trait try typeof use while with yield";
+    let keywords = "and as assert async await break case catch class continue def defer del do elif
+        else enum esac except export extends fi finally for from function if impl import in
+        instanceof interface is lambda new not of or pass raise return self struct switch then this
+        throw trait try typeof while with yield";
     keywords.split_whitespace().collect()
 });
+const CONSTANTS: [&str; 6] = ["true", "false", "null", "nil", "none", "undefined"];
+const DECLARING: [&str; 5] = ["class", "def", "fn", "func", "function"];
 /// This many names in a row are a sentence, as between the tags of JSX.
 const SENTENCE_WORDS: usize = 4;
 
@@ -40,7 +43,7 @@ pub fn read(reading: &mut Reading, mut text: &str, syntax: Syntax) {
         } else if syntax == Syntax::Css && (is_in_name(first) || "#-.".contains(first)) {
             css_word(reading, text)
         } else if is_in_name(first) {
-            word(reading, text)
+            word(reading, text, previous)
         } else {
             let (symbol, rest) = text.split_at(first.len_utf8());
             // Formatters add and drop these.
@@ -93,15 +96,29 @@ fn string(text: &str, previous: char) -> Option<(&str, &str)> {
     Some((&text[1..], ""))
 }
 
-fn word<'a>(reading: &mut Reading, text: &'a str) -> &'a str {
+fn word<'a>(reading: &mut Reading, text: &'a str, previous: char) -> &'a str {
     let (run, after_run) = split_while(text, |c| is_in_name(c) || c == ' ');
     let is_text = || run.split_whitespace().filter(|word| !KEYWORDS.contains(word)).count();
     if after_run.starts_with(['<', '.', '!', '?']) && is_text() >= SENTENCE_WORDS {
         reading.push_text(run);
         return after_run;
     }
-    for name in run.split_whitespace() {
-        if KEYWORDS.contains(name) { reading.push_shape(name) } else { reading.push_skin(name) }
+    let mut names = run.split_whitespace().peekable();
+    let (mut is_member, mut is_declared) = (previous == '.', false);
+    while let Some(name) = names.next() {
+        if KEYWORDS.contains(name) {
+            reading.push_shape(name);
+        } else {
+            reading.push_skin(name);
+            // What is only called, or is only a member, comes from a library.
+            let is_used = names.peek().is_none() && after_run.starts_with(['(', '.']);
+            let is_value = name.starts_with(|c: char| c.is_ascii_digit())
+                || CONSTANTS.iter().any(|it| it.eq_ignore_ascii_case(name));
+            if !is_value && (is_declared || !(is_member || is_used)) {
+                reading.own_names.extend(reading.spelling.last());
+            }
+        }
+        (is_member, is_declared) = (false, DECLARING.contains(&name));
     }
     after_run
 }

@@ -25,6 +25,7 @@ const GEOMETRY: [&str; 16] = [
     "width",
     "height",
 ];
+const UNDRAWN: [&str; 4] = ["style", "title", "desc", "metadata"];
 const SPOKEN: [&str; 6] = ["alt", "title", "content", "placeholder", "aria-label", "value"];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -72,8 +73,10 @@ fn say(reading: &mut Reading, text: &str, dialect: Dialect) {
 fn element<'a>(reading: &mut Reading, text: &'a str, dialect: Dialect) -> &'a str {
     let (written, mut text) = split_while(text, is_in_name);
     let tag = written.to_lowercase();
-    if dialect == Dialect::Page {
-        reading.push_shape(&tag);
+    match dialect {
+        Dialect::Page => reading.push_shape(&tag),
+        Dialect::Drawing if !UNDRAWN.contains(&tag.as_str()) => drop(reading.spell(&tag)),
+        Dialect::Drawing | Dialect::Data => {}
     }
     let mut attributes = Vec::new();
     let is_empty = loop {
@@ -100,7 +103,7 @@ fn element<'a>(reading: &mut Reading, text: &'a str, dialect: Dialect) -> &'a st
         _ if is_empty => return text,
         (Dialect::Page, "style") => Some(Syntax::Css),
         (Dialect::Page, "script") => Some(Syntax::Slashes),
-        (Dialect::Drawing, "style" | "title" | "desc" | "metadata") => None,
+        (Dialect::Drawing, tag) if UNDRAWN.contains(&tag) => None,
         _ => return text,
     };
     let (content, rest) = split_at(text, &format!("</{written}"));

@@ -4,16 +4,19 @@ mod code;
 mod data;
 mod markup;
 
+use rustc_hash::{FxHashMap, FxHashSet};
 use xxhash_rust::xxh3::xxh3_64;
 
 pub use code::Syntax;
 pub use markup::Dialect;
 
-use super::words::{self, Word};
+use super::words::{self, Word, chain};
 use crate::types::first_bytes;
 
 /// About as much as an embedding takes in.
 const OPENING_BYTES: usize = 1200;
+/// With fewer, a drawing is a plain shape, and its paint is all that it has.
+const FEWEST_FIGURES: usize = 6;
 
 /// How a file is read.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -40,6 +43,10 @@ pub struct Token {
 pub struct Reading {
     pub words: Vec<Word>,
     pub tokens: Vec<Token>,
+    /// Every token as it is spelt, and the tags and figures of a drawing.
+    spelling: Vec<u64>,
+    /// The names that a program has chosen for itself.
+    own_names: FxHashSet<u64>,
     /// The start of the text, as it was written.
     pub opening: String,
 }
@@ -93,6 +100,32 @@ impl Reading {
         reading
     }
 
+    /// Equal for programs that differ only in comments and in the names that they chose, and for
+    /// drawings that differ only in paint. It finds the reskins that are too small to measure.
+    pub fn essence(&self, format: Format) -> Option<u64> {
+        let has_one = match format {
+            Format::Code(_) => !self.tokens.is_empty(),
+            Format::Markup(Dialect::Drawing) => self.words.len() >= FEWEST_FIGURES,
+            _ => false,
+        };
+        let mut numbers = FxHashMap::default();
+        let anonymous = self.spelling.iter().map(|token| {
+            let next = numbers.len() as u64;
+            if self.own_names.contains(token) {
+                *numbers.entry(token).or_insert(next)
+            } else {
+                *token
+            }
+        });
+        has_one.then(|| chain(anonymous.chain(self.words.iter().map(|word| word.hash))))
+    }
+
+    fn spell(&mut self, text: &str) -> u64 {
+        let hash = xxh3_64(text.as_bytes());
+        self.spelling.push(hash);
+        hash
+    }
+
     fn say(&mut self, text: &str) {
         words::split_into(&mut self.words, text);
         if !text.is_empty() && self.opening.len() < OPENING_BYTES {
@@ -102,12 +135,13 @@ impl Reading {
     }
 
     fn push_shape(&mut self, text: &str) {
-        self.tokens.push(Token { shape: xxh3_64(text.as_bytes()), skin: 0 });
+        let shape = self.spell(text);
+        self.tokens.push(Token { shape, skin: 0 });
     }
 
     /// Blanks in a row are one token, so that the length of a text or a list of names is no shape.
     fn push_skin(&mut self, text: &str) {
-        let skin = if text.is_empty() { 0 } else { xxh3_64(text.as_bytes()) };
+        let skin = if text.is_empty() { 0 } else { self.spell(text) };
         match self.tokens.last_mut() {
             Some(last) if last.shape == 0 => last.skin = last.skin.wrapping_add(skin),
             _ => self.tokens.push(Token { shape: 0, skin }),
