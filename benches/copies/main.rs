@@ -96,6 +96,7 @@ async fn main() -> Fallible<()> {
 impl Trial {
     /// Offers each entry of `folder` in turn, and returns the names of those that pass.
     fn feed(&mut self, folder: &Path) -> Fallible<Vec<String>> {
+        folder.read_dir()?;
         let listing = Listing::read(folder)?;
         let mut names: Vec<_> = listing.entries().map(|(name, _)| name.to_owned()).collect();
         let series = survey::main_series(&listing);

@@ -43,7 +43,7 @@ pub struct Likeness {
 
 impl Likeness {
     /// Whether it is worth paying for another attempt. A title with one more word, as "last" in
-    /// "Find last matching index", too often names another thing.
+    /// "Find last matching index", too often names another thing, and so does a reordered one.
     pub fn is_certain(self) -> bool {
         self.kind != Kind::Concept || self.score >= 1.0
     }

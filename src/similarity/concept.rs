@@ -2,6 +2,7 @@
 
 use std::sync::LazyLock;
 
+use indexmap::IndexSet;
 use regex::Regex;
 use serde::{Deserialize, Serialize};
 
@@ -15,11 +16,13 @@ const FEWEST_TERMS: usize = 2;
 /// From this many terms on, a title with one more is still the same concept.
 const ROBUST_TERMS: usize = 3;
 const MOST_TERMS: usize = 16;
+/// The score of the same terms in another order: "Hex to RGB" is not "RGB to hex".
+const REORDERED: f64 = 0.5;
 
 /// The terms of a title, sorted.
 pub type Terms = Vec<u32>;
 
-/// A title in its segments: "Tidal Clock - Widget 7" has two.
+/// A title in its segments: "Tidal Clock - Widget 7" has two. Their terms are in the order written.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Title(Vec<Terms>);
 
@@ -35,7 +38,7 @@ impl Title {
         };
         let has_several = BREAK.is_match(title);
         let segments = BREAK.split(title).filter(|segment| !(has_several && is_label(segment)));
-        Self(segments.map(terms).filter(|terms| !terms.is_empty()).collect())
+        Self(segments.map(terms_as_written).filter(|terms| !terms.is_empty()).collect())
     }
 
     pub fn whole(&self) -> Terms {
@@ -44,7 +47,7 @@ impl Title {
 
     /// The ways to read it: whole, and each segment if there are several.
     fn readings(&self) -> impl Iterator<Item = Terms> {
-        let segments = self.0.iter().filter(|_| self.0.len() > 1).take(3).cloned();
+        let segments = self.0.iter().filter(|_| self.0.len() > 1).take(3).cloned().map(sorted);
         let readings = [self.whole()].into_iter().chain(segments);
         readings.filter(|terms| (FEWEST_TERMS..=MOST_TERMS).contains(&terms.len()))
     }
@@ -69,7 +72,12 @@ impl Title {
             matches.collect::<Vec<_>>()
         };
         let matches = one_way(self, other).into_iter().chain(one_way(other, self));
-        matches.max_by(|a, b| a.1.total_cmp(&b.1))
+        let (terms, share) = matches.max_by(|a, b| a.1.total_cmp(&b.1))?;
+        let order = |title: &Self| -> IndexSet<u32> {
+            title.0.concat().into_iter().filter(|term| terms.contains(term)).collect()
+        };
+        let is_reordered = order(self).iter().ne(&order(other));
+        Some((terms, if is_reordered { share.min(REORDERED) } else { share }))
     }
 
     /// Titles that name one concept have a key in common.
@@ -114,6 +122,10 @@ pub fn is_declared(title: &str, text: &str, format: Format) -> bool {
 
 /// The telling words of `text`. In a script without spaces they are pairs of characters.
 pub fn terms(text: &str) -> Terms {
+    sorted(terms_as_written(text))
+}
+
+fn terms_as_written(text: &str) -> Vec<u32> {
     static IGNORED: LazyLock<Vec<words::Word>> = LazyLock::new(|| words::split(FILLERS));
     let words = words::split(text);
     let mut terms = Vec::new();
@@ -124,7 +136,7 @@ pub fn terms(text: &str) -> Terms {
             _ => terms.extend(run.windows(2).map(|two| short(chain([two[0].hash, two[1].hash])))),
         }
     }
-    sorted(terms)
+    terms
 }
 
 fn sorted(mut terms: Terms) -> Terms {

@@ -116,6 +116,10 @@ fn digest(text: &str, format: Format, Reading { words, .. }: &Reading) -> u64 {
         Format::Prose | Format::Fields => {
             chain(text.trim_end().lines().map(|line| xxh3_64(line.trim_end().as_bytes())))
         }
+        // This puts the keys in order.
+        Format::Json if let Ok(value) = serde_json::from_str::<serde_json::Value>(text) => {
+            xxh3_64(value.to_string().as_bytes())
+        }
         _ => xxh3_64(&text.bytes().filter(|byte| !byte.is_ascii_whitespace()).collect::<Vec<_>>()),
     }
 }

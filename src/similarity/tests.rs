@@ -188,6 +188,15 @@ fn a_schema_or_a_page_template_with_new_content_passes() {
 }
 
 #[test]
+fn the_names_and_order_of_json_keys_disguise_nothing() {
+    let (name, note) = (prose(1, 3), prose(2, 12));
+    let record = format!(r#"{{"name": "{name}", "note": "{note}"}}"#);
+    let reordered = format!(r#"{{"note":"{note}","name":"{name}"}}"#);
+    assert_eq!(pair("a.json", &record, reordered), Some(Exact));
+    assert_eq!(pair("a.json", &record, record.replace("\"name", "\"title")), Some(Reworded));
+}
+
+#[test]
 fn a_folder_of_copies_does_not_pass_for_boilerplate() {
     let (mut pages, mut texts) = (Folder::new(""), Folder::new(""));
     for edit in 0..40 {
@@ -249,6 +258,7 @@ fn a_title_repeats_a_concept_unless_it_was_dictated() {
         assert_eq!(judge("", "", titles), Some((Concept, true)), "{titles:?}");
     }
     assert_eq!(judge("", "", ["Find first index", "Find first odd index"]), Some((Concept, false)));
+    assert_eq!(judge("", "", ["Hex to RGB", "RGB to hex"]), Some((Concept, false)));
     assert_eq!(judge("", "", ["Rain", "Rain"]), None);
     assert_eq!(judge("", "", ["Tides | Harbour Town Guide", "Ferries | Harbour Town Guide"]), None);
     assert_eq!(judge("Call it Weekly Report.", "", ["Weekly Report"; 2]), None);

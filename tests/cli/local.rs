@@ -130,11 +130,17 @@ fn an_interrupt_ends_a_stalled_download() {
     running.wait().exits(130);
 }
 
-/// A run of the real model, with the caller's model cache and way to the hub.
+/// A run of the real model.
 fn poems(project: &Project, count: &str) -> Command {
     project.write("spec.md", POEM);
     let mut command = project.command(&["spec.md", "out", count, "--json", "--seed", "1"]);
     command.args(["--agent", "local", "--model", SMALLEST, "--retries", "5"]);
+    with_hub(&mut command);
+    command
+}
+
+/// Gives a command the caller's model cache and way to the hub.
+pub fn with_hub(command: &mut Command) -> &mut Command {
     let passed = ["HF_ENDPOINT", "SSL_CERT_FILE", "SSL_CERT_DIR", "HTTPS_PROXY", "https_proxy"];
     command.envs(passed.into_iter().filter_map(|name| Some((name, std::env::var_os(name)?))));
     command.env("HF_HUB_CACHE", hf_hub::resolve_cache_dir());

@@ -1,33 +1,23 @@
 //! Reads the values of structured data, and leaves out the keys that a schema fixes.
 
-use serde_json::{Deserializer, Value};
+use std::sync::LazyLock;
+
+use regex::Regex;
 
 use super::{Reading, split_while};
 
-/// One document or several. What does not parse is read as prose.
+/// One document or several, in the order written. A spec's template need not parse.
 pub fn read_json(reading: &mut Reading, text: &str) {
-    match Deserializer::from_str(text).into_iter().collect::<Result<Vec<Value>, _>>() {
-        Ok(documents) => documents.iter().for_each(|document| read_value(reading, document)),
-        Err(_) => reading.say(text),
-    }
-}
-
-fn read_value(reading: &mut Reading, value: &Value) {
-    match value {
-        Value::String(text) => reading.say(text),
-        Value::Array(items) => items.iter().for_each(|item| read_value(reading, item)),
-        Value::Object(fields) => {
-            let mut fields: Vec<_> = fields.iter().collect();
-            fields.sort_unstable_by_key(|&(key, _)| key);
-            for (key, value) in fields {
-                // A key that is a sentence, as in a glossary, is content.
-                if key.contains(' ') {
-                    reading.say(key);
-                }
-                read_value(reading, value);
-            }
+    static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r#""(?:[^"\\]|\\.)*"(?:\s*:)?|[^\s,\[\]{}"]+"#).expect("a valid expression")
+    });
+    for token in TOKEN.find_iter(text).map(|token| token.as_str()) {
+        let (written, is_key) = token.strip_suffix(':').map_or((token, false), |key| (key, true));
+        let value = serde_json::from_str(written).unwrap_or_else(|_| written.to_owned());
+        // A key that is a sentence, as in a glossary, is content.
+        if !is_key || value.contains(' ') {
+            reading.say(&value);
         }
-        scalar => reading.say(&scalar.to_string()),
     }
 }
 

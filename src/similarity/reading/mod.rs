@@ -43,7 +43,7 @@ pub struct Token {
 pub struct Reading {
     pub words: Vec<Word>,
     pub tokens: Vec<Token>,
-    /// Every token as it is spelt, and the tags and figures of a drawing.
+    /// Every token as it is spelt, or the tags of a drawing.
     spelling: Vec<u64>,
     /// The names that a program has chosen for itself.
     own_names: FxHashSet<u64>,
