@@ -65,7 +65,7 @@ impl Title {
                 };
                 let is_robust = less.len() >= ROBUST_TERMS;
                 let is_same = less.len() + usize::from(is_robust) >= more.len()
-                    && (is_robust || index == 0)
+                    && (index == 0 || is_robust && a.0.len() == 1)
                     && less.iter().all(|term| more.contains(term));
                 is_same.then(|| (less.clone(), less.len() as f64 / more.len() as f64))
             });

@@ -3,8 +3,8 @@
 mod bad_input;
 mod batch;
 mod claude;
-mod export;
 mod copies;
+mod export;
 mod gates;
 mod http;
 mod init;
