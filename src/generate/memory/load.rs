@@ -14,6 +14,10 @@ use crate::generate::{Job, planning};
 use crate::similarity::stamp;
 use crate::types::Direction;
 
+/// Of the titles of variants with no direction, the picker hears only the newest that fit in this.
+/// They are several thousand, and indexing the rest would take most of a large folder's start.
+const MOST_TITLE_BYTES: usize = 256 * 1024;
+
 /// What the store remembers of a folder.
 #[derive(Default)]
 struct Stored {
@@ -113,12 +117,20 @@ impl Memory {
             self.numbering.note(&name, number);
             self.digest.add(Known { name, number, title, direction });
         }
+        let mut titles = Vec::new();
         for known in self.digest.all() {
-            match (&known.direction, &known.title) {
-                (Some(direction), _) => self.picker.remember(direction),
-                (None, title) => self.picker.remember_title(title.as_ref().unwrap_or(&known.name)),
+            match &known.direction {
+                Some(direction) => self.picker.remember(direction),
+                None => titles.push(known.title.as_ref().unwrap_or(&known.name)),
             }
         }
+        let mut bytes = 0;
+        let too_old = titles.iter().rposition(|title| {
+            bytes += title.len();
+            bytes > MOST_TITLE_BYTES
+        });
+        let recalled = &titles[too_old.map_or(0, |last| last + 1)..];
+        recalled.iter().for_each(|title| self.picker.remember_title(title));
         self.given.iter().for_each(|direction| self.picker.remember(direction));
     }
 }
