@@ -94,6 +94,17 @@ pub enum Payer {
     Unknown,
 }
 
+impl Payer {
+    /// Who it is, for the user, if that is known.
+    pub fn words(&self) -> Option<&str> {
+        match self {
+            Self::Subscription(words) | Self::Metered(words) => Some(words),
+            Self::Nobody => Some("nobody: the model runs on this machine"),
+            Self::Unknown => None,
+        }
+    }
+}
+
 /// Why an agent cannot start. The text names the cause and the remedy.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{0}")]

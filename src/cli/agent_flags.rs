@@ -6,20 +6,34 @@ use clap::{Args, ValueEnum};
 
 use super::exit::Refusal;
 use crate::agent::{AgentOptions, Api, Rates};
-use crate::job::AgentChoice;
+use crate::job::{AgentChoice, Agents};
 
 #[derive(Args)]
 #[command(next_help_heading = "Agent")]
 pub struct AgentFlags {
     /// Who makes the variants [default: claude if it is on PATH, else local]
-    #[arg(long, value_name = "NAME", ignore_case = true)]
-    agent: Option<AgentName>,
+    ///
+    /// NAME:MODEL gives its model too. Repeat it for several, which take turns.
+    #[arg(long, value_name = "NAME", value_parser = named)]
+    agent: Vec<Named>,
     /// Any shell command as the agent: it gets the brief on stdin and writes to $INFINITE_OUTPUT
     #[arg(long, value_name = "CMD", conflicts_with = "agent")]
-    agent_cmd: Option<String>,
+    agent_cmd: Vec<String>,
     /// The agent's model; for local, a Hugging Face repository or a folder
     #[arg(long)]
     model: Option<String>,
+    /// Another model of the first agent, for the planner
+    #[arg(long, value_name = "MODEL", conflicts_with = "planner_agent")]
+    planner_model: Option<String>,
+    /// Another agent for the planner, as NAME or NAME:MODEL
+    #[arg(long, value_name = "NAME", value_parser = named)]
+    planner_agent: Option<Named>,
+    /// Another model of the first agent, for the judge
+    #[arg(long, value_name = "MODEL", conflicts_with = "judge_agent")]
+    judge_model: Option<String>,
+    /// Another agent for the judge, as NAME or NAME:MODEL
+    #[arg(long, value_name = "NAME", value_parser = named)]
+    judge_agent: Option<Named>,
     /// How hard the model thinks, in the agent's own terms
     #[arg(long, value_name = "LEVEL")]
     effort: Option<String>,
@@ -46,7 +60,7 @@ pub struct AgentFlags {
     agent_arg: Vec<String>,
 }
 
-#[derive(Clone, Copy, ValueEnum)]
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
 enum AgentName {
     Claude,
     Anthropic,
@@ -54,35 +68,111 @@ enum AgentName {
     Local,
 }
 
+/// An agent, with its own model if it has one.
+#[derive(Clone)]
+struct Named(AgentName, Option<String>);
+
 impl AgentFlags {
-    pub fn choose(self) -> Result<AgentChoice, Refusal> {
-        let Self { agent, agent_cmd, .. } = self;
-        let options = AgentOptions {
-            model: self.model,
-            effort: self.effort,
-            base_url: self.base_url,
-            price: self.price,
-            allowed_tools: self.allowed_tools,
-            web: self.web,
-            mcp_configs: self.mcp_config,
-            skills: self.skill,
-            extra_args: self.agent_arg,
-        };
-        if let Some(script) = agent_cmd {
-            return Ok(AgentChoice::Command(script, options));
+    /// Whether an agent or a model was chosen for the judge.
+    pub fn names_judge(&self) -> bool {
+        self.judge_agent.is_some() || self.judge_model.is_some()
+    }
+
+    pub fn choose(mut self) -> Result<Agents, Refusal> {
+        if self.agent.is_empty() && self.agent_cmd.is_empty() {
+            self.agent.push(Named(AgentName::installed(), None));
         }
-        let installed = || {
-            if which::which("claude").is_ok() || !cfg!(feature = "local") {
-                AgentName::Claude
-            } else {
-                AgentName::Local
-            }
+        let modelless: Vec<_> =
+            self.agent.iter().filter(|it| it.1.is_none()).map(|it| it.0).collect();
+        if self.model.is_some()
+            && self.agent_cmd.is_empty()
+            && modelless.first().is_none_or(|first| modelless.iter().any(|it| it != first))
+        {
+            let remedy = "give each its own, as in --agent claude:opus";
+            return Err(Refusal::Usage(format!(
+                "it is not clear which agent --model is for; {remedy}"
+            )));
+        }
+        let named = self
+            .agent
+            .iter()
+            .map(|Named(name, model)| name.with(self.options_for(Some(*name), model.as_ref())));
+        let commands = self
+            .agent_cmd
+            .iter()
+            .map(|script| Ok(AgentChoice::Command(script.clone(), self.options_for(None, None))));
+        Ok(Agents {
+            makers: named.chain(commands).collect::<Result<_, _>>()?,
+            planner: self.for_role(self.planner_agent.as_ref(), self.planner_model.as_ref())?,
+            judge: self.for_role(self.judge_agent.as_ref(), self.judge_model.as_ref())?,
+        })
+    }
+
+    /// Planners and judges only reply, so they get no tools.
+    fn for_role(
+        &self,
+        agent: Option<&Named>,
+        model: Option<&String>,
+    ) -> Result<Option<AgentChoice>, Refusal> {
+        let first = self.agent.first().map(|it| it.0);
+        let (name, model) = match agent {
+            Some(Named(name, model)) => (Some(*name), model.as_ref()),
+            None if model.is_some() => (first, model),
+            None => return Ok(None),
         };
-        match agent.unwrap_or_else(installed) {
-            AgentName::Claude => Ok(AgentChoice::Claude(options)),
-            AgentName::Anthropic => Ok(AgentChoice::Http(Api::Anthropic, options)),
-            AgentName::Openai => Ok(AgentChoice::Http(Api::OpenAi, options)),
-            AgentName::Local => match options.flags().iter().find(|(flag, _)| *flag != "--model") {
+        let AgentOptions { base_url, price, effort, extra_args, .. } = self.options_for(name, None);
+        let mut options =
+            AgentOptions { model: model.cloned(), base_url, price, ..AgentOptions::default() };
+        if name == first {
+            (options.effort, options.extra_args) = (effort, extra_args);
+        }
+        Ok(Some(match name {
+            Some(name) => name.with(options)?,
+            None => AgentChoice::Command(self.agent_cmd[0].clone(), options),
+        }))
+    }
+
+    /// Beside other agents, an address and a price are those of the HTTP ones. `None` is a command.
+    fn options_for(&self, name: Option<AgentName>, model: Option<&String>) -> AgentOptions {
+        let all =
+            || self.agent.iter().chain(&self.planner_agent).chain(&self.judge_agent).map(|it| it.0);
+        let is_http = |name| matches!(name, AgentName::Anthropic | AgentName::Openai);
+        let is_mixed = !self.agent_cmd.is_empty() || all().any(|other| Some(other) != name);
+        let takes_url = match name {
+            Some(AgentName::Local) => !is_mixed,
+            _ => name.is_some_and(is_http) || !all().any(is_http),
+        };
+        AgentOptions {
+            model: model.or(self.model.as_ref()).cloned(),
+            effort: self.effort.clone(),
+            base_url: self.base_url.clone().filter(|_| takes_url),
+            price: self
+                .price
+                .filter(|_| takes_url && !(is_mixed && name == Some(AgentName::Claude))),
+            allowed_tools: self.allowed_tools.clone(),
+            web: self.web,
+            mcp_configs: self.mcp_config.clone(),
+            skills: self.skill.clone(),
+            extra_args: self.agent_arg.clone(),
+        }
+    }
+}
+
+impl AgentName {
+    fn installed() -> Self {
+        if which::which("claude").is_ok() || !cfg!(feature = "local") {
+            Self::Claude
+        } else {
+            Self::Local
+        }
+    }
+
+    fn with(self, options: AgentOptions) -> Result<AgentChoice, Refusal> {
+        match self {
+            Self::Claude => Ok(AgentChoice::Claude(options)),
+            Self::Anthropic => Ok(AgentChoice::Http(Api::Anthropic, options)),
+            Self::Openai => Ok(AgentChoice::Http(Api::OpenAi, options)),
+            Self::Local => match options.flags().iter().find(|(flag, _)| *flag != "--model") {
                 None => Ok(AgentChoice::Local(options.model)),
                 Some((flag, _)) => Err(Refusal::Usage(format!(
                     "the local agent takes only --model; leave out {flag}, or choose another agent"
@@ -90,4 +180,14 @@ impl AgentFlags {
             },
         }
     }
+}
+
+fn named(text: &str) -> Result<Named, String> {
+    let (name, model) =
+        text.split_once(':').map_or((text, None), |(name, model)| (name, Some(model)));
+    let known = AgentName::value_variants().iter().filter_map(ValueEnum::to_possible_value);
+    let known: Vec<_> = known.map(|value| value.get_name().to_owned()).collect();
+    let name =
+        AgentName::from_str(name, true).map_err(|_| format!("give one of {}", known.join(", ")))?;
+    Ok(Named(name, model.filter(|model| !model.is_empty()).map(str::to_owned)))
 }

@@ -11,7 +11,7 @@ use super::exit::{self, Outcome};
 use super::input_flags::InputFlags;
 use super::limit_flags::LimitFlags;
 use super::values;
-use crate::gate::Dedup;
+use crate::gate::{Dedup, TOP_SCORE};
 use crate::generate::{Count, Settings};
 use crate::job::{CheckedOrder, JobError, Order, Surroundings};
 use crate::types::Summary;
@@ -39,6 +39,15 @@ pub struct Flags {
     /// A shell command that each candidate must pass, at its final path
     #[arg(long, value_name = "CMD")]
     check: Option<String>,
+    /// Have a second agent score each candidate against the spec, and retry low scores with its critique
+    #[arg(long)]
+    judge: bool,
+    /// The judge's score, from 0 to 10, that a candidate needs; implies --judge [default: 7]
+    #[arg(long, value_name = "N", value_parser = value_parser!(u8).range(..=i64::from(TOP_SCORE)))]
+    min_score: Option<u8>,
+    /// Have a second agent clean up each candidate, or do to it what PROMPT says
+    #[arg(long, value_name = "PROMPT", num_args = 0..=1, default_missing_value = Settings::POLISH)]
+    polish: Option<String>,
     /// How hard to look for copies of what the folder holds
     #[arg(long, value_name = "MODE", value_enum, default_value_t, ignore_case = true)]
     dedup: Dedup,
@@ -97,13 +106,17 @@ pub fn carry_out(
         planner: !flags.no_planner,
         dedup: flags.dedup,
         check: flags.check,
+        min_score: flags
+            .min_score
+            .or((flags.judge || flags.agent.names_judge()).then_some(Settings::MIN_SCORE)),
+        polish: flags.polish,
         retries: flags.retries.unwrap_or(usual.retries),
         seed: flags.seed.unwrap_or(usual.seed),
     };
-    let (agent, limits, timeout) =
+    let (agents, limits, timeout) =
         (flags.agent.choose()?, flags.limits.into(), flags.timeout.unwrap_or(Order::TIMEOUT));
     let (name, inputs) = (flags.name, flags.inputs.into());
-    let order = Order { spec, out, name, inputs, settings, agent, limits, timeout }.check()?;
+    let order = Order { spec, out, name, inputs, settings, agents, limits, timeout }.check()?;
     if flags.dry_run {
         let view = View::start(flags.output.view_options(), None);
         return Ok(exit::of_summary(&order.preview(&view.events())?));

@@ -24,14 +24,22 @@ pub struct InputFlags {
     /// Use the directions in this file first; `infinite plan` writes one
     #[arg(long, value_name = "FILE")]
     directions: Option<PathBuf>,
+    /// Make more like these variants, by number or name, as a star in the gallery does
+    #[arg(long, value_name = "N,N", value_delimiter = ',')]
+    like: Vec<String>,
+    /// Steer clear of these variants
+    #[arg(long, value_name = "N,N", value_delimiter = ',')]
+    unlike: Vec<String>,
     /// Keep a line for each variant in this file, and remember what it lists; it can be committed
     #[arg(long, value_name = "FILE")]
     ledger: Option<PathBuf>,
 }
 
 impl From<InputFlags> for GivenInputs {
-    fn from(InputFlags { each, key, var, context, directions, ledger }: InputFlags) -> Self {
-        Self { each, key, variables: var, context, directions, ledger }
+    fn from(
+        InputFlags { each, key, var, context, directions, like, unlike, ledger }: InputFlags,
+    ) -> Self {
+        Self { each, key, variables: var, context, directions, like, unlike, ledger }
     }
 }
 

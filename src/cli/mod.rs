@@ -12,6 +12,7 @@ mod plan;
 mod redo;
 mod report;
 mod resume;
+mod show;
 mod slash;
 mod status;
 mod stop;
@@ -56,7 +57,9 @@ enum Command {
     Redo(Box<redo::Flags>),
     /// List a folder's variants as JSON Lines or CSV
     Export(export::Flags),
-    /// Show the runs in a folder
+    /// Show one variant's direction, brief, attempts and cost
+    Show(show::Flags),
+    /// Show the runs in a folder, and whether one needs you
     Status(status::Flags),
     /// Let a folder's running agents finish, and start no more
     Stop(stop::Flags),
@@ -79,6 +82,7 @@ pub fn main() -> ExitCode {
         Command::Plan(flags) => plan::run(*flags),
         Command::Redo(flags) => redo::run(*flags),
         Command::Export(flags) => export::run(flags),
+        Command::Show(flags) => show::run(flags),
         Command::Status(flags) => status::run(&flags),
         Command::Stop(flags) => stop::run(&flags),
         Command::Report(flags) => report::run(flags),

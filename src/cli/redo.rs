@@ -33,8 +33,8 @@ pub struct Flags {
 }
 
 pub fn run(Flags { out, which, note, agent, limits, output }: Flags) -> Outcome {
-    let agent = agent.map(AgentFlags::choose).transpose()?;
-    let order = RedoOrder { which, note, agent, limits: limits.into() };
+    let agents = agent.map(AgentFlags::choose).transpose()?;
+    let order = RedoOrder { which, note, agents, limits: limits.into() };
     attend(&output, async |surroundings| {
         order.check(&out, &surroundings.events)?.run(surroundings).await
     })

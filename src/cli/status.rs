@@ -1,11 +1,18 @@
 //! `infinite status [DIR]`.
 
+use std::io::{self, Write};
 use std::path::PathBuf;
+use std::time::Duration;
 
 use clap::Args;
+use console::{Term, truncate_str};
 
 use super::exit::{Outcome, SUCCESS, answer, say};
+use crate::types::RunState;
 use crate::{job, view};
+
+/// Another process's database gives no event when it changes.
+const REFRESH: Duration = Duration::from_millis(500);
 
 #[derive(Args)]
 pub struct Flags {
@@ -15,16 +22,51 @@ pub struct Flags {
     /// Print one JSON object
     #[arg(long)]
     json: bool,
+    /// Go on showing it until no run is at work
+    #[arg(long)]
+    watch: bool,
 }
 
 pub fn run(flags: &Flags) -> Outcome {
-    let runs = job::status(&flags.dir)?;
-    if flags.json {
-        answer(&serde_json::json!({ "runs": runs }).to_string());
-    } else if runs.is_empty() {
-        say(&format!("No run is recorded in {}. Give a run's output folder.", flags.dir.display()));
-    } else {
-        answer(&view::status_lines(&runs).join("\n"));
+    let terminal = Some(Term::stdout()).filter(|it| flags.watch && !flags.json && it.is_term());
+    let (mut shown, mut height) = (None, 0);
+    loop {
+        let runs = job::status(&flags.dir)?;
+        let lines = match flags.json {
+            true => vec![serde_json::json!({ "runs": runs }).to_string()],
+            false => view::status_lines(&runs, &flags.dir),
+        };
+        // Away from a terminal, only what is more than the clock moving on is worth new lines.
+        let news = runs.first().map(|run| {
+            (
+                run.record.state,
+                run.tally,
+                run.record.spend,
+                run.health.phase.clone(),
+                run.health.concerns.clone(),
+            )
+        });
+        if lines.is_empty() {
+            say(&format!(
+                "No run is recorded in {}. Give a run's output folder.",
+                flags.dir.display()
+            ));
+        } else if let Some(terminal) = &terminal {
+            let (rows, columns) = terminal.size();
+            terminal.clear_last_lines(height)?;
+            height = lines.len().min(usize::from(rows).saturating_sub(1));
+            lines[..height]
+                .iter()
+                .for_each(|line| answer(&truncate_str(line, columns.into(), "…")));
+        } else if shown.as_ref() != Some(&news)
+            && writeln!(io::stdout(), "{}", lines.join("\n")).is_err()
+        {
+            return Ok(SUCCESS);
+        }
+        if !flags.watch || runs.iter().all(|run| run.record.state != RunState::Running) {
+            return Ok(SUCCESS);
+        }
+        shown = Some(news);
+        std::thread::sleep(REFRESH);
     }
-    Ok(SUCCESS)
 }

@@ -1,36 +1,52 @@
-//! The queue for places: who starts next, and when.
+//! The queue for places: who starts next, when, and on which agent.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
 use jiff::Timestamp;
 
-use super::Run;
-use super::budget::{Amount, Budget, Verdict};
+use super::budget::{Amount, Budget, Claim, Post, Verdict};
 use super::pacing::Pacing;
+use super::{Request, Run};
 use crate::types::{Role, Stop, Usd};
 
 /// A pause may last hours, through a laptop's sleep or a request to stop, and neither wakes us.
 const PAUSE_CHECK: Duration = Duration::from_secs(1);
 
-/// Priority, then order of arrival.
-type Ticket = (u64, u64);
+/// Priority, then order of arrival. A follow-up has no priority, and so comes first.
+type Ticket = (Option<u64>, u64);
 
 pub struct Admission {
     pub budget: Budget,
-    pub pacing: Pacing,
+    pub providers: Vec<Provider>,
     /// For each role, the time that its finished calls took in all, and how many they were.
     times: BTreeMap<Role, (Duration, u32)>,
+    /// For each role, the member that served it last.
+    last_served: BTreeMap<Role, usize>,
     queue: BTreeSet<Ticket>,
     arrivals: u64,
+}
+
+/// Whoever sets the rate limits for some of the crew.
+pub struct Provider {
+    pub pacing: Pacing,
+    /// It can serve no more calls in this run.
+    pub is_retired: bool,
+    running: usize,
 }
 
 /// A place to run one agent, with its reservation. Dropping it frees both.
 pub struct Place<'a> {
     run: &'a Run,
-    role: Role,
+    pub post: Post,
     pub forfeit: Amount,
     pub allowance: Option<Usd>,
+}
+
+/// A reservation for a call that is to follow.
+pub struct Hold<'a> {
+    run: &'a Run,
+    pub post: Post,
 }
 
 struct Queued<'a> {
@@ -39,14 +55,28 @@ struct Queued<'a> {
 }
 
 enum Turn<'a> {
-    Now(Place<'a>),
+    Now(Place<'a>, Vec<Hold<'a>>),
     Paused(Duration),
     Later,
 }
 
 impl Admission {
-    pub fn new(budget: Budget, pacing: Pacing) -> Self {
-        Self { budget, pacing, times: BTreeMap::new(), queue: BTreeSet::new(), arrivals: 0 }
+    pub fn new(budget: Budget, providers: usize, width: usize) -> Self {
+        let provider = || Provider { pacing: Pacing::new(width), is_retired: false, running: 0 };
+        Self {
+            budget,
+            providers: std::iter::repeat_with(provider).take(providers).collect(),
+            times: BTreeMap::new(),
+            last_served: BTreeMap::new(),
+            queue: BTreeSet::new(),
+            arrivals: 0,
+        }
+    }
+
+    /// How many agents may run at once.
+    pub fn width(&self) -> usize {
+        let active = self.providers.iter().filter(|provider| !provider.is_retired);
+        active.map(|provider| provider.pacing.width()).max().unwrap_or(1)
     }
 
     pub fn note_time(&mut self, role: Role, took: Duration) {
@@ -61,31 +91,40 @@ impl Admission {
 }
 
 impl Run {
-    /// Waits for a place and a reservation. Lower priorities go first.
-    pub(super) async fn admit(&self, role: Role, priority: u64) -> Result<Place<'_>, Stop> {
-        self.introduce(role)?;
-        let queued = Queued::join(self, priority);
+    /// Waits for a place, and for reservations for the call and those that are to follow it.
+    pub(super) async fn admit(
+        &self,
+        request: &Request,
+    ) -> Result<(Place<'_>, Vec<Hold<'_>>), Stop> {
+        self.introduce(&request.roles())?;
+        let queued = Queued::join(self, request.priority);
         loop {
             let changed = self.changed.notified();
-            let pause = match self.turn(&queued, role)? {
-                Turn::Now(place) => return Ok(place),
+            let pause = match self.turn(&queued, request)? {
+                Turn::Now(place, holds) => return Ok((place, holds)),
                 Turn::Paused(left) => Some(left.min(PAUSE_CHECK)),
                 Turn::Later => None,
             };
             tokio::select! {
                 () = changed => {}
-                () = self.control().winding_down() => {}
+                () = self.control().winding_down(), if self.control().reason().is_none() => {}
                 () = tokio::time::sleep(pause.unwrap_or_default()), if pause.is_some() => {}
             }
         }
     }
 
-    fn turn(&self, queued: &Queued<'_>, role: Role) -> Result<Turn<'_>, Stop> {
-        self.control().proceed()?;
+    /// What a call on `post` asks of the budget.
+    pub(super) fn claim(&self, post: Post, then: &[Role]) -> Claim {
+        let then = then.iter().filter_map(|&role| self.setup.crew.posts(role).next());
+        Claim { post, then: then.collect(), is_follow_up: false }
+    }
+
+    fn turn(&self, queued: &Queued<'_>, request: &Request) -> Result<Turn<'_>, Stop> {
+        let is_follow_up = request.priority.is_none();
+        if is_follow_up { self.control().finish_work() } else { self.control().proceed() }?;
         let mut admission = self.admission();
-        let width = admission.pacing.width();
         if admission.queue.first() != Some(&queued.ticket)
-            || admission.budget.running() >= width as u64
+            || admission.budget.running() >= admission.width() as u64
         {
             return Ok(Turn::Later);
         }
@@ -93,40 +132,60 @@ impl Run {
             self.control().wind_down(Stop::Requested);
             return Err(Stop::Requested);
         }
-        let now = Timestamp::now();
-        let pause = admission
-            .pacing
-            .paused_until(now)
-            .map(|until| until.duration_since(now).unsigned_abs());
-        if self
-            .time_left()
-            .is_some_and(|left| left <= pause.unwrap_or_default() + admission.usual_time(role))
-        {
-            return Err(Stop::Duration);
-        }
-        match (admission.budget.verdict(role), pause) {
-            (Verdict::Exhausted(stop), _) => Err(stop),
-            (_, Some(pause)) => Ok(Turn::Paused(pause)),
-            (Verdict::Wait, None) => {
-                if admission.budget.seen(role).is_some_and(|seen| !seen.proven)
-                    && role != Role::PLANNER
-                {
-                    self.notice("to stay within the limit, fewer agents run until one has shown what a call uses".to_owned());
+        let needed: Duration =
+            request.roles().into_iter().map(|role| admission.usual_time(role)).sum();
+        let (now, last) = (Timestamp::now(), admission.last_served.get(&request.role).copied());
+        let mut posts: Vec<_> = self.setup.crew.posts(request.role).collect();
+        posts.sort_by_key(|post| Some(post.member) <= last);
+        let (mut soonest, mut is_waiting, mut stop) = (None::<Duration>, false, None);
+        for post in posts {
+            let provider = &admission.providers[self.setup.crew.member(post).provider];
+            if provider.is_retired {
+                continue;
+            }
+            let pause = provider
+                .pacing
+                .paused_until(now)
+                .map(|until| until.duration_since(now).unsigned_abs());
+            let is_late =
+                self.time_left().is_some_and(|left| left <= pause.unwrap_or_default() + needed);
+            let claim = Claim { is_follow_up, ..self.claim(post, &request.then) };
+            match (admission.budget.verdict(&claim), pause) {
+                _ if is_late => stop = Some(Stop::Duration),
+                (Verdict::Exhausted(limit), _) => stop = Some(limit),
+                (_, Some(pause)) => soonest = Some(soonest.map_or(pause, |other| other.min(pause))),
+                (Verdict::Fits, None) if provider.running < provider.pacing.width() => {
+                    return Ok(self.start(&mut admission, claim));
                 }
-                Ok(Turn::Later)
-            }
-            (Verdict::Fits, None) => {
-                let budget = &mut admission.budget;
-                let (forfeit, allowance) = (budget.forfeit(role), budget.allowance(role, width));
-                budget.start(role);
-                Ok(Turn::Now(Place { run: self, role, forfeit, allowance }))
+                (verdict, None) => {
+                    is_waiting = true;
+                    let is_unproven = admission.budget.seen(post).is_some_and(|seen| !seen.proven);
+                    if verdict == Verdict::Wait && is_unproven && post.role != Role::PLANNER {
+                        self.notice("to stay within the limit, fewer agents run until one has shown what a call uses".to_owned());
+                    }
+                }
             }
         }
+        match (soonest, stop) {
+            (Some(pause), _) => Ok(Turn::Paused(pause)),
+            (None, Some(stop)) if !is_waiting => Err(stop),
+            _ => Ok(Turn::Later),
+        }
+    }
+
+    fn start(&self, admission: &mut Admission, claim: Claim) -> Turn<'_> {
+        let (post, width, budget) = (claim.post, admission.width(), &mut admission.budget);
+        let (forfeit, allowance) = (budget.forfeit(post), budget.allowance(post, width));
+        budget.start(&claim);
+        admission.last_served.insert(post.role, post.member);
+        admission.providers[self.setup.crew.member(post).provider].running += 1;
+        let holds = claim.then.into_iter().map(|post| Hold { run: self, post });
+        Turn::Now(Place { run: self, post, forfeit, allowance }, holds.collect())
     }
 }
 
 impl<'a> Queued<'a> {
-    fn join(run: &'a Run, priority: u64) -> Self {
+    fn join(run: &'a Run, priority: Option<u64>) -> Self {
         let mut admission = run.admission();
         admission.arrivals += 1;
         let ticket = (priority, admission.arrivals);
@@ -144,7 +203,16 @@ impl Drop for Queued<'_> {
 
 impl Drop for Place<'_> {
     fn drop(&mut self) {
-        self.run.admission().budget.release(self.role);
+        let mut admission = self.run.admission();
+        admission.budget.release(self.post);
+        admission.providers[self.run.setup.crew.member(self.post).provider].running -= 1;
+        self.run.changed.notify_waiters();
+    }
+}
+
+impl Drop for Hold<'_> {
+    fn drop(&mut self) {
+        self.run.admission().budget.release_hold(self.post);
         self.run.changed.notify_waiters();
     }
 }

@@ -8,11 +8,11 @@ use std::time::Instant;
 use jiff::Timestamp;
 
 use super::admission::Place;
-use super::pacing::{PlanVerdict, judge_plan};
-use super::{Run, journal};
+use super::budget::Post;
+use super::{Finished, Run, journal};
 use crate::agent::{Access, Call, Io, Progress};
-use crate::store::{StoreError, make_inert};
-use crate::types::{Attempt, Ending, Event, PlanUsage, Role, Stop, one_line};
+use crate::store::{StoreError, copy_tree, make_inert};
+use crate::types::{Attempt, Ending, Event, Role, Stop, one_line};
 
 /// Asks for one call.
 #[derive(Clone, Debug)]
@@ -21,22 +21,24 @@ pub struct Request {
     pub key: String,
     /// Whose reservation it takes.
     pub role: Role,
-    /// Waiting calls start in rising order of this.
-    pub priority: u64,
+    /// Waiting calls start in rising order of this. Only a follow-up has none.
+    pub priority: Option<u64>,
+    /// The roles of the [follow-ups](Finished::follow_up) that its work will need. The call starts
+    /// only if the budget holds them too.
+    pub then: Vec<Role>,
+    /// A file or directory of which the output begins as a copy.
+    pub start_from: Option<PathBuf>,
 }
 
-/// A call that has ended in a way that is the mode's to judge. It keeps its agent's place until
-/// [`Self::free_place`] or until it is dropped, so that a retry can be first in the queue.
-pub struct Finished<'a> {
-    /// What came of it.
-    pub attempt: Attempt,
-    /// The folder that holds its work.
-    pub staging: PathBuf,
-    run: &'a Run,
-    request: Request,
-    /// `None` for a result from the journal.
-    call: Option<Call>,
-    place: Option<Place<'a>>,
+impl Request {
+    /// A call that begins from nothing, and needs no other.
+    pub fn new(key: String, role: Role, priority: u64) -> Self {
+        Self { key, role, priority: Some(priority), then: Vec::new(), start_from: None }
+    }
+
+    pub(super) fn roles(&self) -> Vec<Role> {
+        [&[self.role], self.then.as_slice()].concat()
+    }
 }
 
 impl Run {
@@ -48,53 +50,62 @@ impl Run {
         request: Request,
         mut compose: impl FnMut() -> Result<Call, Stop>,
     ) -> Result<Finished<'_>, Stop> {
-        let staging = self.setup.workspace(&request.key).staging;
-        if let Some(attempt) =
-            self.store().with(|db| journal::finished_call(db, self.id(), &request.key))?
+        let (key, staging) = (request.key.clone(), self.setup.workspace(&request.key).staging);
+        if let Some((attempt, account)) =
+            self.store().with(|db| journal::finished_call(db, self.id(), &key))?
         {
-            self.introduce(request.role)?;
-            return Ok(Finished { attempt, staging, run: self, request, call: None, place: None });
+            self.introduce(&request.roles())?;
+            let posts = || self.setup.crew.posts(request.role);
+            let post = posts()
+                .find(|&post| self.setup.crew.account(post) == account)
+                .or_else(|| posts().next());
+            let (post, holds) = (post.expect("every role is served"), Vec::new());
+            return Ok(Finished {
+                attempt,
+                staging,
+                run: self,
+                key,
+                post,
+                call: None,
+                place: None,
+                holds,
+            });
         }
         loop {
-            let place = self.admit(request.role, request.priority).await?;
+            let (place, holds) = self.admit(&request).await?;
             self.keep_state_alive()?;
             self.store().folder().require_room()?;
-            let call = compose()?;
-            self.clear_staging(&request.key, &call)
+            let (call, post) = (compose()?, place.post);
+            self.clear_staging(&request, &call)
                 .map_err(|cause| self.store().folder().error(cause))?;
-            let (key, account) = (request.key.clone(), self.account(request.role));
-            let entry = journal::Started { key, account, forfeit: place.forfeit };
+            let account = self.setup.crew.account(post);
+            let entry = journal::Started { key: key.clone(), account, forfeit: place.forfeit };
             self.store().with(|db| journal::start_call(db, self.id(), &entry))?;
-            let started = Timestamp::now();
-            let attempt = self.attend(&request.key, &call, &place).await;
-            self.settle(&request, &attempt, &place)?;
-            match &attempt.ending {
-                Ending::RateLimited(asked) => {
-                    let until =
-                        self.admission().pacing.rate_limited(started, Timestamp::now(), *asked);
-                    self.announce_pause(until, "rate limited")?;
-                }
+            let began = Timestamp::now();
+            let attempt = self.attend(&key, &call, &place).await;
+            self.settle(&key, &attempt, &place)?;
+            match attempt.ending {
+                Ending::RateLimited(asked) => self.slow_down(post, "rate limited", |pacing| {
+                    pacing.rate_limited(began, Timestamp::now(), asked)
+                }),
                 Ending::UsageLimit(resets_at) => {
-                    let until = self.admission().pacing.usage_limited(
-                        started,
-                        Timestamp::now(),
-                        *resets_at,
-                    );
-                    self.announce_pause(until, "usage limit reached")?;
+                    self.slow_down(post, "usage limit reached", |pacing| {
+                        pacing.usage_limited(began, Timestamp::now(), resets_at)
+                    })
                 }
                 Ending::Interrupted => self.control().proceed()?,
-                Ending::Fatal(cause) => {
-                    self.control().wind_down(Stop::Error(cause.clone()));
-                    self.control().proceed()?;
-                }
+                Ending::Fatal(cause) => self.retire(post, Stop::Error(cause)),
                 _ => {
+                    let (call, place) = (Some(call), Some(place));
                     return Ok(Finished {
                         attempt,
                         staging,
                         run: self,
-                        request,
-                        call: Some(call),
-                        place: Some(place),
+                        key,
+                        post,
+                        call,
+                        place,
+                        holds,
                     });
                 }
             }
@@ -107,6 +118,7 @@ impl Run {
             call: key.to_owned(),
             role: call.role,
             label: call.label.clone(),
+            agent: self.setup.crew.name(place.post),
         });
         let interrupt = self.control().aborting().child_token();
         let workspace = self.setup.workspace(key);
@@ -118,10 +130,10 @@ impl Run {
             receipt: (call.access == Access::Staging).then_some(&receipt),
             allowance: place.allowance,
             interrupt: &interrupt,
-            report: &|progress| self.hear(key, progress),
+            report: &|progress| self.hear(key, place.post, progress),
         };
         let began = Instant::now();
-        let mut running = self.setup.agent.call(call, io);
+        let mut running = self.setup.crew.member(place.post).agent.call(call, io);
         let mut attempt = match tokio::time::timeout(self.setup.timeout, &mut running).await {
             Ok(attempt) => attempt,
             Err(_) => {
@@ -142,13 +154,8 @@ impl Run {
     }
 
     /// Charges the call and records it. An ending that was not the agent's doing leaves no result.
-    fn settle(
-        &self,
-        request: &Request,
-        attempt: &Attempt,
-        place: &Place<'_>,
-    ) -> Result<(), StoreError> {
-        let Request { key, role, .. } = request;
+    fn settle(&self, key: &str, attempt: &Attempt, place: &Place<'_>) -> Result<(), StoreError> {
+        let post = place.post;
         let is_result = !matches!(
             attempt.ending,
             Ending::RateLimited(_) | Ending::UsageLimit(_) | Ending::Interrupted | Ending::Fatal(_)
@@ -156,20 +163,20 @@ impl Run {
         let (spend, newly_seen, blind_cap) = {
             let mut admission = self.admission();
             if is_result {
-                admission.pacing.let_through();
+                admission.providers[self.setup.crew.member(post).provider].pacing.let_through();
             }
             let budget = &mut admission.budget;
-            let before = budget.seen(*role);
-            budget.charge(*role, &attempt.ending, attempt.usage, place.forfeit);
+            let before = budget.seen(post);
+            budget.charge(post, &attempt.ending, attempt.usage, place.forfeit);
             (
                 budget.spent(),
-                budget.seen(*role).filter(|&seen| Some(seen) != before),
-                budget.blind_cap(*role),
+                budget.seen(post).filter(|&seen| Some(seen) != before),
+                budget.blind_cap(post),
             )
         };
-        self.emit(Event::Finished { call: key.clone(), spend });
+        self.emit(Event::Finished { call: key.to_owned(), spend });
         if let (Ending::Done, Some((flag, figure)), false) =
-            (&attempt.ending, blind_cap, *role == Role::PLANNER)
+            (&attempt.ending, blind_cap, post.role == Role::PLANNER)
         {
             let remedy = "have it report its use (a command writes to INFINITE_USAGE, and --price turns its tokens into a cost), or resume with --no-limit";
             self.control().wind_down(Stop::Error(format!(
@@ -179,27 +186,16 @@ impl Run {
         self.keep_state_alive()?;
         self.store().transact(|db| {
             journal::end_call(db, self.id(), key, is_result.then_some(attempt))?;
-            newly_seen.map_or(Ok(()), |seen| journal::save_seen(db, &self.account(*role), seen))?;
+            newly_seen.map_or(Ok(()), |seen| {
+                journal::save_seen(db, &self.setup.crew.account(post), seen)
+            })?;
             journal::save_spend(db, self.id(), spend, self.elapsed())
         })?;
         self.setup.workspace(key).remove_reports();
         Ok(())
     }
 
-    fn announce_pause(&self, until: Option<Timestamp>, cause: &str) -> Result<(), Stop> {
-        if self.admission().pacing.is_hopeless() {
-            return Err(Stop::Error(
-                "the provider has refused every request for hours; check the account's limits"
-                    .to_owned(),
-            ));
-        }
-        if let Some(until) = until {
-            self.emit(Event::Paused { until, cause: cause.to_owned() });
-        }
-        Ok(())
-    }
-
-    fn hear(&self, key: &str, progress: Progress) {
+    fn hear(&self, key: &str, post: Post, progress: Progress) {
         let call = key.to_owned();
         match progress {
             Progress::Doing(mut doing) => {
@@ -209,7 +205,7 @@ impl Run {
             Progress::Context { tokens, window } => {
                 self.emit(Event::Context { call, tokens, window })
             }
-            Progress::Plan(plan) => self.mind_plan(plan),
+            Progress::Plan(plan) => self.mind_plan(post, plan),
             Progress::Download { what, done, total } => {
                 self.emit(Event::Download { what, done, total })
             }
@@ -217,29 +213,9 @@ impl Run {
         }
     }
 
-    fn mind_plan(&self, plan: PlanUsage) {
-        self.emit(Event::Plan(plan));
-        match judge_plan(&plan, self.limits()) {
-            PlanVerdict::GoOn => {}
-            PlanVerdict::Wait(resets_at) => {
-                let until = resets_at.and_then(|reset| self.admission().pacing.hold_until(reset));
-                if let Some(until) = until {
-                    self.emit(Event::Paused {
-                        until,
-                        cause: "the plan's current window is nearly full".to_owned(),
-                    });
-                }
-            }
-            PlanVerdict::WeekSpent => self.control().wind_down(Stop::Plan),
-            PlanVerdict::Overage => {
-                self.notice("the subscription has begun to bill for extra usage; --allow-overage permits that".to_owned());
-                self.control().abort(Stop::Plan);
-            }
-        }
-    }
-
     /// Gives the call an empty folder. What an interrupted call left there was paid for, so it is kept.
-    fn clear_staging(&self, key: &str, call: &Call) -> io::Result<()> {
+    fn clear_staging(&self, request: &Request, call: &Call) -> io::Result<()> {
+        let key = &request.key;
         let workspace = self.setup.workspace(key);
         let staging = workspace.staging.clone();
         if staging.exists() {
@@ -259,63 +235,14 @@ impl Run {
                 fs::remove_dir_all(&staging)?;
             }
         }
+        let output = call.output_in(&staging);
         fs::create_dir_all(
-            call.output_in(&staging).filter(|_| call.output_is_directory).unwrap_or(staging),
-        )
-    }
-}
-
-impl Finished<'_> {
-    /// Says that the call's work passed every gate, so that its use can replace the first estimate.
-    pub fn vouch(&self) -> Result<(), StoreError> {
-        let (run, role) = (self.run, self.request.role);
-        let newly_seen = {
-            let budget = &mut run.admission().budget;
-            let was_proven = budget.seen(role).is_some_and(|seen| seen.proven);
-            budget.prove(role);
-            budget.seen(role).filter(|_| !was_proven)
-        };
-        let Some(seen) = newly_seen else { return Ok(()) };
-        run.changed.notify_waiters();
-        run.store().with(|db| journal::save_seen(db, &run.account(role), seen))
-    }
-
-    /// Lets another agent start.
-    pub fn free_place(&mut self) {
-        self.place = None;
-    }
-
-    /// Moves the call's work, with its brief, its log and `verdict`, to a folder named after
-    /// `name` where the user can find it.
-    pub fn keep(&self, name: &str, verdict: &str) -> io::Result<PathBuf> {
-        let kept = self.run.store().folder().new_rejected(name)?;
-        if self.run.setup.workspace(&self.request.key).holds_files() {
-            fs::rename(&self.staging, kept.join("work"))?;
-        }
-        self.discard();
-        if let Some(call) = &self.call {
-            fs::write(kept.join("brief.md"), call.whole_prompt(&self.staging))?;
-        }
-        make_inert(&kept);
-        let Attempt { log, stderr, .. } = &self.attempt;
-        let log = crate::types::last_bytes(log, 64 << 10);
-        fs::write(
-            kept.join("log.txt"),
-            format!("== verdict\n{verdict}\n\n== stdout\n{log}\n\n== stderr\n{stderr}\n"),
+            output.as_ref().filter(|_| call.output_is_directory).unwrap_or(&staging),
         )?;
-        Ok(kept)
-    }
-
-    /// Removes the staging folder. Leftovers there are harmless, so a failure is not reported.
-    pub fn discard(&self) {
-        if self.call.is_none() {
-            self.run.setup.workspace(&self.request.key).remove_reports();
-        }
-        let _ = fs::remove_dir(&self.staging).or_else(|_| fs::remove_dir_all(&self.staging));
-    }
-
-    /// Drops the stored result, inside the transaction in which a mode records what came of it.
-    pub fn forget(&self, db: &rusqlite::Connection) -> rusqlite::Result<()> {
-        journal::end_call(db, self.run.id(), &self.request.key, None)
+        request
+            .start_from
+            .as_ref()
+            .zip(output)
+            .map_or(Ok(()), |(from, output)| copy_tree(from, &output))
     }
 }

@@ -47,6 +47,18 @@ impl Control {
         self.reason().map_or(Ok(()), Err)
     }
 
+    /// Like [`Self::proceed`], but a limit that is merely near lets paid work go through its gates.
+    pub fn finish_work(&self) -> Result<(), Stop> {
+        match self.reason() {
+            Some(Stop::Cost | Stop::Tokens | Stop::Duration | Stop::Context)
+                if !self.aborting.is_cancelled() =>
+            {
+                Ok(())
+            }
+            _ => self.proceed(),
+        }
+    }
+
     /// Completes when the run begins to end.
     pub async fn winding_down(&self) {
         self.winding_down.cancelled().await;

@@ -2,11 +2,9 @@
 
 use xxhash_rust::xxh3::xxh3_128;
 
-use super::budget::Budget;
-use super::journal;
+use super::budget::{Budget, Post};
 use crate::agent::{Agent, Pricing, Rates, Tokens};
-use crate::store::{Store, StoreError};
-use crate::types::{Basis, Limits, Role, Spend, Usage, Usd, estimate_tokens};
+use crate::types::{Basis, Role, Usage, Usd, estimate_tokens};
 
 /// What a brief holds beside its subject: instructions, the project's guidance and its own part.
 const BRIEF_TOKENS: u64 = 4000;
@@ -60,26 +58,9 @@ impl Forecast {
         format!("{role} {:032x}", self.account)
     }
 
-    pub fn expected_cost(&self, budget: &Budget, role: Role) -> (Usd, Basis) {
-        let seen = budget.seen(role).unwrap_or_default();
+    pub fn expected_cost(&self, budget: &Budget, post: Post) -> (Usd, Basis) {
+        let seen = budget.seen(post).unwrap_or_default();
         let is_measured = seen.proven && seen.highest.cost.is_some();
-        (budget.reservation(role).cost, if is_measured { Basis::Measured } else { self.basis })
+        (budget.reservation(post).cost, if is_measured { Basis::Measured } else { self.basis })
     }
-}
-
-/// What [`Run::expected_cost`](super::Run::expected_cost) would say, with nothing written.
-pub fn expected_cost(
-    agent: &dyn Agent,
-    subject: &str,
-    role: Role,
-    store: Option<&Store>,
-) -> Result<(Usd, Basis), StoreError> {
-    let forecast = Forecast::new(agent, subject);
-    let mut budget = Budget::new(Limits::default(), forecast.estimate, Spend::default());
-    if let Some(store) = store
-        && store.has(&journal::SCHEMA)?
-    {
-        budget.introduce(role, store.with(|db| journal::seen(db, &forecast.account(role)))?);
-    }
-    Ok(forecast.expected_cost(&budget, role))
 }

@@ -7,6 +7,7 @@ use rusqlite::{Connection, OptionalExtension, Result};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
+use super::Pulse;
 use super::budget::{Amount, Seen};
 use crate::store::{Json, Schema, Store, StoreError};
 use crate::types::{Attempt, RunState, Spend};
@@ -29,6 +30,7 @@ pub const SCHEMA: Schema = Schema {
             spend TEXT NOT NULL,
             seconds REAL NOT NULL DEFAULT 0
         );
+        CREATE TABLE pulses (run INTEGER PRIMARY KEY, pulse TEXT NOT NULL);
         -- A row with no attempt is a call that is running, or that died with its run.
         CREATE TABLE calls (
             run INTEGER NOT NULL,
@@ -78,6 +80,14 @@ impl RunRecord {
     /// How long it has run.
     pub fn elapsed(&self) -> Duration {
         Duration::try_from_secs_f64(self.seconds).unwrap_or_default()
+    }
+
+    /// What it was doing a moment ago, or when it ended.
+    pub fn pulse(&self, store: &Store) -> Result<Pulse, StoreError> {
+        let query = "SELECT pulse FROM pulses WHERE run = ?";
+        let pulse = store
+            .with(|db| db.query_row(query, [self.id], |row| row.get::<_, Json<_>>(0)).optional())?;
+        Ok(pulse.map(|Json(pulse)| pulse).unwrap_or_default())
     }
 
     /// The mode's settings. They may be large, so they are read only when asked for.
@@ -172,11 +182,22 @@ pub fn end_call(db: &Connection, run: i64, key: &str, attempt: Option<&Attempt>)
     .map(drop)
 }
 
-pub fn finished_call(db: &Connection, run: i64, key: &str) -> Result<Option<Attempt>> {
+pub fn forget_calls(db: &Connection, run: i64, key: &str) -> Result<()> {
+    // A slash is the character after a dot.
+    let sql = "DELETE FROM calls WHERE run = ?1 AND key >= ?2 AND key < ?2 || '/' AND (key = ?2 OR key >= ?2 || '.')";
+    db.prepare_cached(sql)?.execute((run, key)).map(drop)
+}
+
+/// A finished call's result, and its account.
+pub fn finished_call(db: &Connection, run: i64, key: &str) -> Result<Option<(Attempt, String)>> {
     let mut query = db.prepare_cached(
-        "SELECT attempt FROM calls WHERE run = ? AND key = ? AND attempt NOT NULL",
+        "SELECT attempt, account FROM calls WHERE run = ? AND key = ? AND attempt NOT NULL",
     )?;
-    query.query_row((run, key), |row| Ok(row.get::<_, Json<_>>(0)?.0)).optional()
+    query.query_row((run, key), |row| Ok((row.get::<_, Json<_>>(0)?.0, row.get(1)?))).optional()
+}
+
+pub fn save_pulse(db: &Connection, run: i64, pulse: &Pulse) -> Result<()> {
+    db.prepare_cached("REPLACE INTO pulses VALUES (?, ?)")?.execute((run, Json(pulse))).map(drop)
 }
 
 /// The calls that were running when `run` died.

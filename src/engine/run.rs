@@ -1,19 +1,16 @@
 //! One run, from opening (or reopening) it to recording how it ended.
 
 use std::collections::HashSet;
-
 use std::sync::{Mutex, MutexGuard};
 use std::time::{Duration, Instant};
 
+use jiff::Timestamp;
 use tokio::sync::Notify;
 
 use super::admission::Admission;
 use super::budget::{Budget, Room};
-use super::forecast::Forecast;
-use super::pacing::Pacing;
 use super::workspace::Workspace;
-use super::{Control, aftermath, journal};
-use crate::agent::Agent;
+use super::{Control, Crew, Pulse, aftermath, journal};
 use crate::process::{Command, Exit, Processes, Tail};
 use crate::store::{Store, StoreError};
 use crate::types::{Basis, Event, Events, Limits, Role, RunState, Secrets, Spend, Stop, Usd};
@@ -21,6 +18,8 @@ use crate::types::{Basis, Event, Events, Limits, Role, RunState, Secrets, Spend,
 /// How often the running time is noted, so that a crash forgets little of it.
 const BEAT: Duration = Duration::from_secs(30);
 const TIMED_BEAT: Duration = Duration::from_secs(1);
+/// However much happens, the pulse is saved no more often than this.
+const QUICKEST_BEAT: Duration = Duration::from_millis(200);
 
 /// What a [`Run`] is made from.
 pub struct RunSetup {
@@ -29,7 +28,7 @@ pub struct RunSetup {
     /// The run's record in it, new from [`begin_run`](super::begin_run) or an earlier one to resume.
     pub id: i64,
     /// Serves every call.
-    pub agent: Box<dyn Agent>,
+    pub crew: Crew,
     /// Starts every process.
     pub processes: Processes,
     /// What the run may use.
@@ -38,8 +37,7 @@ pub struct RunSetup {
     pub width: usize,
     /// The time limit for one call or command.
     pub timeout: Duration,
-    /// What the calls are about, such as the spec. Reservations carry over while it stays the same.
-    pub subject: String,
+
     /// Ends the run from outside.
     pub control: Control,
     /// Hears what happens.
@@ -53,7 +51,8 @@ pub struct Run {
     /// Rung whenever a waiting call's turn may have come.
     pub(super) changed: Notify,
     admission: Mutex<Admission>,
-    forecast: Forecast,
+    pulse: Mutex<Pulse>,
+    pulse_changed: Notify,
     said: Mutex<HashSet<String>>,
     opened: Instant,
     earlier_time: Duration,
@@ -62,7 +61,7 @@ pub struct Run {
 impl Run {
     /// Opens a run, once what dead runs left behind has been settled.
     pub fn open(setup: RunSetup) -> Result<Self, StoreError> {
-        let RunSetup { store, id, agent, .. } = &setup;
+        let RunSetup { store, id, .. } = &setup;
         let (mut spend, mut earlier_time) = (Spend::default(), Duration::ZERO);
         for mut record in journal::runs(store)? {
             aftermath::settle(store, &mut record)?;
@@ -72,11 +71,11 @@ impl Run {
         }
         let mark = Some(setup.processes.mark());
         store.with(|db| journal::set_state(db, *id, RunState::Running, None, mark))?;
-        let forecast = Forecast::new(&**agent, &setup.subject);
-        let budget = Budget::new(setup.limits.clone(), forecast.estimate, spend);
+        let budget = Budget::new(setup.limits.clone(), spend);
         Ok(Self {
-            admission: Mutex::new(Admission::new(budget, Pacing::new(setup.width))),
-            forecast,
+            admission: Mutex::new(Admission::new(budget, setup.crew.providers(), setup.width)),
+            pulse: Mutex::default(),
+            pulse_changed: Notify::new(),
             secrets: Secrets::from_environment(),
             changed: Notify::new(),
             said: Mutex::default(),
@@ -90,10 +89,17 @@ impl Run {
     pub async fn drive<T>(&self, mode: impl Future<Output = T>) -> T {
         let clock = async {
             let beat = if self.limits().duration.is_some() { TIMED_BEAT } else { BEAT };
+            let sleep = |time: Duration| {
+                tokio::time::sleep(self.time_left().map_or(time, |left| left.min(time)))
+            };
             while self.time_left() != Some(Duration::ZERO) {
-                tokio::time::sleep(self.time_left().map_or(beat, |left| left.min(beat))).await;
+                tokio::select! {
+                    () = sleep(beat) => {}
+                    () = self.pulse_changed.notified() => {}
+                }
                 // The next call meets the same fault, and reports it.
                 let _ = self.save_progress();
+                sleep(QUICKEST_BEAT).await;
             }
             self.control().abort(Stop::Duration);
             std::future::pending().await
@@ -114,7 +120,12 @@ impl Run {
 
     fn save_progress(&self) -> Result<(), StoreError> {
         let (spend, elapsed) = (self.spent(), self.elapsed());
-        self.store().with(|db| journal::save_spend(db, self.id(), spend, elapsed))
+        let mut pulse = self.pulse.lock().expect("nothing panics under this lock");
+        (pulse.max_cost, pulse.is_ending) = (self.limits().cost, self.control().reason().is_some());
+        self.store().transact(|db| {
+            journal::save_spend(db, self.id(), spend, elapsed)?;
+            journal::save_pulse(db, self.id(), &pulse)
+        })
     }
 
     /// Runs a command that is no agent, such as a check, and returns it with the end of its stdout.
@@ -135,22 +146,24 @@ impl Run {
         Ok(Some((exit, stdout)))
     }
 
-    /// How many more calls of `role` the unspent budget holds. `None` if no cap binds, or before
-    /// their use is known.
-    pub fn room(&self, role: Role) -> Result<Option<Room>, StoreError> {
-        self.introduce(role)?;
-        Ok(self.admission().budget.room(role))
+    /// How many more calls of `role`, each with its follow-ups, the unspent budget holds. `None`
+    /// if no cap binds, or before their use is known.
+    pub fn room(&self, role: Role, then: &[Role]) -> Result<Option<Room>, StoreError> {
+        self.introduce(&[&[role], then].concat())?;
+        let budget = &self.admission().budget;
+        let rooms: Option<Vec<_>> =
+            self.setup.crew.posts(role).map(|post| budget.room(&self.claim(post, then))).collect();
+        Ok(rooms.and_then(|rooms| rooms.into_iter().max_by_key(|room| room.calls)))
     }
 
-    /// The cost reserved for a call of `role`, and what that rests on.
-    pub fn expected_cost(&self, role: Role) -> Result<(Usd, Basis), StoreError> {
-        self.introduce(role)?;
-        Ok(self.forecast.expected_cost(&self.admission().budget, role))
+    /// What one call of each of `roles` may cost together, and what that rests on.
+    pub fn expected_cost(&self, roles: &[Role]) -> Result<(Usd, Basis), StoreError> {
+        self.setup.crew.expected_cost(roles, Some(self.store()))
     }
 
     /// How many agents may run at once now. It shrinks when the provider pushes back.
     pub fn width(&self) -> usize {
-        self.admission().pacing.width()
+        self.admission().width()
     }
 
     /// What the run has been charged, across resumes.
@@ -185,6 +198,8 @@ impl Run {
 
     /// Tells the outside.
     pub fn emit(&self, event: Event) {
+        self.pulse.lock().expect("nothing panics under this lock").hear(&event, Timestamp::now());
+        self.pulse_changed.notify_one();
         (self.setup.events)(event);
     }
 
@@ -213,17 +228,8 @@ impl Run {
         self.limits().duration.map(|limit| limit.saturating_sub(self.elapsed()))
     }
 
-    pub(super) fn account(&self, role: Role) -> String {
-        self.forecast.account(role)
-    }
-
-    /// Loads what earlier runs saw of `role`.
-    pub(super) fn introduce(&self, role: Role) -> Result<(), StoreError> {
-        if self.admission().budget.seen(role).is_none() {
-            let seen = self.store().with(|db| journal::seen(db, &self.account(role)))?;
-            self.admission().budget.introduce(role, seen);
-        }
-        Ok(())
+    pub(super) fn introduce(&self, roles: &[Role]) -> Result<(), StoreError> {
+        self.setup.crew.introduce(&mut self.admission().budget, roles, Some(self.store()))
     }
 }
 

@@ -59,7 +59,7 @@ impl Rejection {
     pub fn with_output(self, output: &str) -> Self {
         let output = last_bytes(output.trim(), MAX_OUTPUT_BYTES).to_owned();
         match (self.reason, output.lines().next_back()) {
-            (Reason::Agent | Reason::Check, Some(line)) => {
+            (Reason::Agent | Reason::Check | Reason::Judge, Some(line)) => {
                 let quoted = Self::new(self.reason, format!("{}: {line}", self.detail));
                 Self { output, ..quoted }
             }

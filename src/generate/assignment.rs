@@ -1,8 +1,12 @@
 //! One variant to be made.
 
+use std::path::PathBuf;
+
 use serde::{Deserialize, Serialize};
 
 use super::input::Row;
+use crate::engine::Finished;
+use crate::gate::Rejection;
 use crate::types::{Direction, Event, Usd, first_bytes, one_line};
 
 /// The system refuses to start a program with a much longer variable.
@@ -23,8 +27,8 @@ pub struct Assignment {
     pub series: Option<String>,
     /// It takes the place of the variant that has its name.
     pub replaces: bool,
-    /// What each attempt so far reported as its cost.
-    pub costs: Vec<Option<Usd>>,
+    /// Its attempts so far.
+    pub tried: Vec<Tried>,
     /// The current attempt, from 1.
     pub attempt: u32,
     /// Attempts rejected since it was last given a fresh set of retries.
@@ -37,14 +41,35 @@ pub struct Assignment {
     pub score: Option<u8>,
     /// The names of the liked variants that it descends from.
     pub parents: Vec<String>,
-    /// The agent that makes it.
+    /// The candidate is the current attempt's polish, and not its maker's own work.
+    pub is_polished: bool,
+}
+
+/// One attempt, with its polish and its judge.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Tried {
+    /// Its maker, where the run has several agents.
     pub agent: Option<String>,
+    /// What they reported.
+    pub cost_usd: Option<Usd>,
+    /// Why it was rejected, if it was.
+    pub rejection: Option<String>,
 }
 
 impl Assignment {
-    /// The engine's key for the current attempt.
-    pub fn key(&self) -> String {
+    /// The engine's key for the current attempt's maker.
+    pub fn maker_key(&self) -> String {
         format!("{}.{}", self.slot, self.attempt)
+    }
+
+    /// The engine's key for the call whose work is the candidate.
+    pub fn key(&self) -> String {
+        self.maker_key() + if self.is_polished { ".polish" } else { "" }
+    }
+
+    /// Where a call for this assignment has left its work.
+    pub fn candidate(&self, call: &Finished<'_>) -> PathBuf {
+        call.staging.join(self.staged_name())
     }
 
     /// The candidate's name in its staging folder.
@@ -92,20 +117,51 @@ impl Assignment {
         self.direction.values().chain(cells).collect::<Vec<_>>().join("\n")
     }
 
-    /// Notes the current attempt's cost. A resume may note it again.
-    pub fn note_cost(&mut self, cost: Option<Usd>) {
-        self.costs.resize(self.attempt as usize - 1, None);
-        self.costs.push(cost);
+    /// Notes that the current attempt's maker has finished. A resume may note it again.
+    pub fn note_made(&mut self, made: &Finished<'_>) {
+        self.tried.resize(self.attempt as usize - 1, Tried::default());
+        self.tried.push(Tried {
+            agent: made.agent(),
+            cost_usd: made.attempt.usage.cost,
+            rejection: None,
+        });
+        self.score = None;
+    }
+
+    /// Adds the cost of a call that followed the maker's.
+    pub fn add_cost(&mut self, cost: Option<Usd>) {
+        if let Some((tried, cost)) = self.tried.last_mut().zip(cost) {
+            *tried.cost_usd.get_or_insert_default() += cost;
+        }
+    }
+
+    /// Readies the next attempt.
+    pub fn note_rejected(&mut self, rejection: &Rejection) {
+        self.tried
+            .last_mut()
+            .into_iter()
+            .for_each(|it| it.rejection = Some(rejection.detail.clone()));
+        self.attempt += 1;
+        self.rejections += 1;
+        self.feedback = Some(rejection.account());
+        self.made_as = None;
     }
 
     /// What its attempts cost, if any of them said.
     pub fn cost(&self) -> Option<Usd> {
-        self.costs.iter().flatten().copied().reduce(|a, b| a + b)
+        self.tried.iter().filter_map(|tried| tried.cost_usd).reduce(|a, b| a + b)
     }
 
     pub fn event(&self) -> Event {
         let (name, direction) = (self.name.clone(), self.direction.clone());
         let row = self.row_key().map(str::to_owned);
-        Event::Assigned { number: self.number, wave: self.wave, name, direction, row }
+        Event::Assigned {
+            number: self.number,
+            wave: self.wave,
+            name,
+            direction,
+            row,
+            parents: self.parents.clone(),
+        }
     }
 }

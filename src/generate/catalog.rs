@@ -79,8 +79,8 @@ pub fn variants(out: &Path) -> Result<Vec<Variant>, StoreError> {
     };
     for (run, assignment) in made {
         let cost = assignment.cost();
-        let Assignment { name, number, wave, direction, row, score, parents, agent, .. } =
-            assignment;
+        let agent = assignment.tried.last().and_then(|tried| tried.agent.clone());
+        let Assignment { name, number, wave, direction, row, score, parents, .. } = assignment;
         if present.remove(name.as_str()).is_some() {
             let (number, direction, run, wave) =
                 (Some(number), Some(direction), Some(run), Some(wave));

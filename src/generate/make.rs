@@ -6,7 +6,7 @@ use super::assignment::Assignment;
 use super::records::{self, Stage};
 use super::schedule::{Parked, Wave, priority_of};
 use super::{Generation, brief};
-use crate::agent::{Access, Call};
+use crate::agent::{Brief, Call};
 use crate::engine::{Finished, Request};
 use crate::gate::{self, Rejection};
 use crate::types::{Event, Reason, Role, Stop, estimate_tokens};
@@ -20,10 +20,10 @@ impl Generation<'_> {
         wave: Wave,
     ) -> Result<Option<Parked>, Stop> {
         loop {
+            assignment.is_polished = false;
             let request = Request {
-                key: assignment.key(),
-                role: Role::MAKER,
-                priority: priority_of(assignment.slot),
+                then: self.job.settings.follow_ups(),
+                ..Request::new(assignment.key(), Role::MAKER, priority_of(assignment.slot))
             };
             let called = self.run.call(request, || self.maker_call(&mut assignment, &wave)).await;
             let mut finished = match called {
@@ -32,13 +32,18 @@ impl Generation<'_> {
                 }
                 called => called?,
             };
-            assignment.note_cost(finished.attempt.usage.cost);
-            let verdict = match self.inspect(&assignment, &finished)? {
-                Ok(()) => {
-                    finished.free_place();
-                    self.publish(&mut assignment, &finished).await?
-                }
-                Err(rejection) => Err(rejection.explained_by(&finished.attempt)),
+            assignment.note_made(&finished);
+            let verdict = match self.examine(&assignment, &finished).await? {
+                Ok(()) => self
+                    .review_and_publish(&mut assignment, &mut finished)
+                    .await
+                    .inspect_err(|_| {
+                        let name = &assignment.name;
+                        self.run.notice(format!(
+                            "{name} is made but not published; a resume takes it from there"
+                        ));
+                    })?,
+                rejected => rejected,
             };
             let Err(rejection) = verdict else { return Ok(None) };
             if self.reject(&mut assignment, &finished, rejection)? == Stage::GivenUp {
@@ -71,19 +76,40 @@ impl Generation<'_> {
         }) {
             return Err(Stop::Context);
         }
-        Ok(Call {
+        self.run
+            .store()
+            .with(|db| records::save_brief(db, self.run.id(), assignment.slot, &brief.own))?;
+        Ok(self.call_about(assignment, brief))
+    }
+
+    pub(super) fn call_about(&self, assignment: &Assignment, brief: Brief) -> Call {
+        let turn = format!("{} {}", assignment.name, assignment.attempt);
+        Call {
             label: assignment.label(),
             role: Role::MAKER,
             brief,
-            access: if job.settings.oneshot { Access::Reply } else { Access::Staging },
+            access: self.job.access(),
             output: Some(assignment.staged_name().to_owned()),
-            output_is_directory: job.naming.pattern.is_directory(),
+            output_is_directory: self.job.naming.pattern.is_directory(),
             variables: assignment.variables(),
-            seed: xxh3_64_with_seed(
-                format!("{} {}", assignment.name, assignment.attempt).as_bytes(),
-                job.settings.seed,
-            ),
-        })
+            seed: xxh3_64_with_seed(turn.as_bytes(), self.job.settings.seed),
+        }
+    }
+
+    /// The gates that cost nothing, for a maker's work or a polish.
+    pub(super) async fn examine(
+        &self,
+        assignment: &Assignment,
+        finished: &Finished<'_>,
+    ) -> Result<Result<(), Rejection>, Stop> {
+        if let Err(rejection) = self.inspect(assignment, finished)? {
+            return Ok(Err(rejection.explained_by(&finished.attempt)));
+        }
+        // Publishing looks for copies in any case, but no agent should be paid to review one.
+        if !self.job.settings.follow_ups().is_empty() {
+            return self.look_for_twin(assignment, &assignment.candidate(finished)).await;
+        }
+        Ok(Ok(()))
     }
 
     /// The gates that need only the attempt and its files.
@@ -95,7 +121,7 @@ impl Generation<'_> {
         if let Err(rejection) = Rejection::unless_finished(&finished.attempt) {
             return Ok(Err(rejection));
         }
-        let candidate = finished.staging.join(assignment.staged_name());
+        let candidate = assignment.candidate(finished);
         if self.job.settings.oneshot {
             let extension = self.job.naming.pattern.extension().unwrap_or_default().to_lowercase();
             let (reply, shape) = (&finished.attempt.reply, self.job.shape());
@@ -119,10 +145,7 @@ impl Generation<'_> {
         let (run, rejected) = (self.run, assignment.clone());
         // A full disk is not the agent's fault, and more attempts would only waste money.
         run.store().folder().require_room()?;
-        assignment.attempt += 1;
-        assignment.rejections += 1;
-        assignment.feedback = Some(rejection.account());
-        assignment.made_as = None;
+        assignment.note_rejected(&rejection);
         let stage = if assignment.rejections > self.job.settings.retries {
             Stage::GivenUp
         } else {

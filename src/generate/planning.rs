@@ -26,7 +26,9 @@ impl Generation<'_> {
             if may_ask && self.state().memory.need(size) != Need::None {
                 may_ask = self.plan(0).await?;
             }
-            directions.extend((0..size).map(|_| self.state().memory.next_direction()));
+            let (memory, first) = (&mut self.state().memory, directions.len() as u64 + 1);
+            memory.heed_marks(self.job)?;
+            directions.extend((first..).take(size).map(|slot| memory.next_direction(slot).0));
         }
         Ok(directions)
     }
@@ -34,7 +36,7 @@ impl Generation<'_> {
     /// Asks the planner for new values. Says whether the limits let it be asked.
     pub(super) async fn plan(&self, priority: u64) -> Result<bool, Stop> {
         let key = format!("planner.{}", self.state().memory.plans + 1);
-        let request = Request { key, role: Role::PLANNER, priority };
+        let request = Request::new(key, Role::PLANNER, priority);
         let finished = match self.run.call(request, || Ok(self.planner_call())).await {
             Ok(finished) => finished,
             // A maker may fit where the planner does not, and if none does it will say so itself.

@@ -27,6 +27,7 @@ pub fn preview(
         }
         Err(error) => return Err(error),
     };
+    memory.heed_marks(job)?;
     let count = memory.missing_from_rows().map_or(job.settings.count, Count::Exactly);
     begin(count);
     let is_open_ended = count.fixed().or(limits.runs).is_none();

@@ -19,7 +19,7 @@ use super::records::{self, Stage};
 use super::redo::Replaced;
 use super::{Generation, Job, survey};
 use crate::engine::{Finished, Run};
-use crate::gate::{self, Dedup, Print, Reader, Rejection};
+use crate::gate::{self, CopyGate, Dedup, Print, Reader, Rejection};
 use crate::process::Command;
 use crate::similarity::stamp;
 use crate::store::StoreError;
@@ -31,24 +31,20 @@ impl Generation<'_> {
         &self,
         assignment: &mut Assignment,
         finished: &Finished<'_>,
+        candidate: &Path,
     ) -> Result<Result<(), Rejection>, Stop> {
-        let candidate = finished.staging.join(assignment.staged_name());
         let (print, recorded) =
-            tokio::join!(self.print(&candidate), self.record_intent(assignment, &candidate));
+            tokio::join!(self.print(candidate), self.record_intent(assignment, candidate));
         if let Err(error) = recorded {
-            return self.explain_loss(&candidate, error.into());
+            return self.explain_loss(candidate, error.into());
         }
         let mut landing = self.landing.lock().await;
         let mut copies = landing.as_mut().zip(print);
-        let scope = assignment.row_key().unwrap_or("").to_owned();
-        if let Some((gate, print)) = &mut copies {
-            let dictated = assignment.dictated();
-            // A copy stays in staging, so a crash here leaves `reconcile` nothing to count.
-            if let Err(copy) =
-                self.run.store().transact(|db| gate.check(db, &scope, print, &dictated))?
-            {
-                return Ok(Err(copy));
-            }
+        // A copy stays in staging, so a crash here leaves `reconcile` nothing to count.
+        if let Some((gate, print)) = &mut copies
+            && let Err(copy) = self.compare(gate, assignment, print)?
+        {
+            return Ok(Err(copy));
         }
         let folder = self.run.store().folder();
         let old =
@@ -56,15 +52,15 @@ impl Generation<'_> {
         let put_back =
             || old.iter().try_for_each(Replaced::put_back).map_err(|cause| folder.error(cause));
         old.iter().try_for_each(Replaced::set_aside).map_err(|cause| folder.error(cause))?;
-        if let Err(stop) = self.place(assignment, &candidate).await {
+        if let Err(stop) = self.place(assignment, candidate).await {
             put_back()?;
-            return self.explain_loss(&candidate, stop);
+            return self.explain_loss(candidate, stop);
         }
         if let Some(script) = &self.job.settings.check {
             let verdict = self.try_in_place(assignment, script).await;
             if verdict != Ok(Ok(())) {
                 self.run.keep_state_alive()?;
-                withdraw(&self.destination(assignment), &candidate)
+                withdraw(&self.destination(assignment), candidate)
                     .map_err(|cause| folder.error(cause))?;
                 put_back()?;
                 self.save(assignment, Stage::Open)?;
@@ -75,7 +71,7 @@ impl Generation<'_> {
         let known = self.run.store().transact(|db| {
             finished.forget(db)?;
             if let Some((gate, print)) = copies {
-                gate.admit(db, &scope, &assignment.name, &print)?;
+                gate.admit(db, assignment.row_key().unwrap_or(""), &assignment.name, &print)?;
             }
             record_published(db, self.run.id(), assignment, &path)
         })?;
@@ -123,6 +119,30 @@ impl Generation<'_> {
     /// A path in the state folder, by way of the output folder as the user gave it.
     pub(super) fn shown(&self, path: &Path) -> PathBuf {
         self.job.out.join(path.strip_prefix(self.run.store().folder().parent()).unwrap_or(path))
+    }
+
+    /// Rejects a candidate that copies what the folder holds by now.
+    pub(super) async fn look_for_twin(
+        &self,
+        assignment: &Assignment,
+        candidate: &Path,
+    ) -> Result<Result<(), Rejection>, Stop> {
+        let print = self.print(candidate).await;
+        let mut landing = self.landing.lock().await;
+        landing
+            .as_mut()
+            .zip(print)
+            .map_or(Ok(Ok(())), |(gate, print)| self.compare(gate, assignment, &print))
+    }
+
+    fn compare(
+        &self,
+        gate: &mut CopyGate,
+        assignment: &Assignment,
+        print: &Print,
+    ) -> Result<Result<(), Rejection>, Stop> {
+        let (scope, dictated) = (assignment.row_key().unwrap_or(""), assignment.dictated());
+        Ok(self.run.store().transact(|db| gate.check(db, scope, print, &dictated))?)
     }
 
     /// Reads a candidate for the copy gate, on another thread.
@@ -214,7 +234,9 @@ pub fn reconcile(run: &Run, job: &Job) -> Result<(), StoreError> {
         let has_moved = !exists(&candidate) && exists(&path);
         if has_moved && stage == Stage::Landing {
             store.transact(|db| record_published(db, owner, &assignment, &path))?;
-            let _ = fs::remove_dir_all(staging);
+            for key in [assignment.key(), assignment.maker_key()] {
+                let _ = fs::remove_dir_all(store.folder().staging_for(owner, &key));
+            }
             run.notice(format!("{} had been published when its run died", path.display()));
             continue;
         }

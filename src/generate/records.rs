@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use rusqlite::{Connection, Result};
+use rusqlite::{Connection, OptionalExtension, Result};
 use serde::{Deserialize, Serialize};
 
 use super::assignment::Assignment;
@@ -27,9 +27,14 @@ pub const SCHEMA: Schema = Schema {
         CREATE TABLE retired_directions (name TEXT NOT NULL, direction TEXT NOT NULL);
         -- Which assignment last made each name. A table's variants have their batch's series and their row's key.
         CREATE TABLE made (name TEXT PRIMARY KEY, run INTEGER NOT NULL, slot INTEGER NOT NULL, series TEXT, row TEXT, number INTEGER NOT NULL) WITHOUT ROWID;
+        -- Slot 0 has the part that a run's briefs share, and each other slot its last maker's own.
+        CREATE TABLE briefs (run INTEGER NOT NULL, slot INTEGER NOT NULL, brief TEXT NOT NULL, PRIMARY KEY (run, slot));
         CREATE TABLE plans (spec TEXT NOT NULL, axes TEXT NOT NULL);
     "#],
 };
+
+/// The slot of the part that a run's briefs share.
+pub const SHARED: u64 = 0;
 
 /// How far an assignment has come.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -144,6 +149,32 @@ pub fn row_places(db: &Connection, series: &str) -> Result<HashMap<String, (Stri
             Ok((row.get(0)?, (row.get(1)?, row.get::<_, i64>(2)?.unsigned_abs())))
         })?
         .collect()
+}
+
+/// The newest assignment, of `run` if one is given, that has `which` as its name or number.
+pub fn last_assignment(
+    db: &Connection,
+    run: Option<i64>,
+    which: &str,
+) -> Result<Option<(i64, Assignment)>> {
+    let query = "SELECT run, assignment FROM assignments
+        WHERE run = coalesce(?1, run) AND ?2 IN (assignment ->> 'name', assignment -> 'number')
+        ORDER BY run DESC, slot DESC";
+    db.query_row(query, (run, which), |row| Ok((row.get(0)?, row.get::<_, Json<_>>(1)?.0)))
+        .optional()
+}
+
+pub fn save_brief(db: &Connection, run: i64, slot: u64, brief: &str) -> Result<()> {
+    db.prepare_cached("REPLACE INTO briefs VALUES (?, ?, ?)")?
+        .execute((run, slot.cast_signed(), brief))
+        .map(drop)
+}
+
+/// What a slot's last maker was told, if one was started.
+pub fn brief(db: &Connection, run: i64, slot: u64) -> Result<Option<String>> {
+    let query = "SELECT shared.brief || char(10) || own.brief FROM briefs own JOIN briefs shared USING (run)
+        WHERE run = ? AND own.slot = ? AND shared.slot = 0";
+    db.query_row(query, (run, slot.cast_signed()), |row| row.get(0)).optional()
 }
 
 pub fn variants(db: &Connection) -> Result<Vec<VariantRecord>> {

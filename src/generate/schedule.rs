@@ -37,6 +37,8 @@ pub(super) struct State {
     pub memory: Memory,
     pub tally: Tally,
     pub breaker: Breaker,
+    /// The judge has given a score in this sitting.
+    pub judge_works: bool,
     backlog: Vec<Assignment>,
 }
 
@@ -97,11 +99,15 @@ impl<'a> Generation<'a> {
                 StoreError::Unusable(ledger.path().to_owned(), cause.to_string())
             })?;
         }
-        let state = State { memory, tally, breaker: Breaker::default(), backlog };
+        memory.heed_marks(job)?;
+        let shared_brief = brief::shared(job);
+        store.with(|db| records::save_brief(db, run.id(), records::SHARED, &shared_brief))?;
+        let state =
+            State { memory, tally, breaker: Breaker::default(), judge_works: false, backlog };
         Ok(Self {
             run,
             job,
-            shared_brief: brief::shared(job).into(),
+            shared_brief: shared_brief.into(),
             slots,
             goal: slots.fixed().map(|slots| slots - superseded),
             landing: copies.into(),
@@ -117,24 +123,6 @@ impl<'a> Generation<'a> {
     /// How many variants the run is to make; `None` for an infinite run.
     pub fn goal(&self) -> Option<u64> {
         self.goal
-    }
-
-    /// What the user should know of how far their own directions go.
-    pub fn shortfall_of_directions(&self) -> Option<String> {
-        let (left, all) = (self.state().memory.given_left(), self.job.directions.len());
-        let wanted = self.slots.fixed().unwrap_or(u64::MAX) - self.tally().assigned;
-        let used = if left < all {
-            format!("the folder has {} of the {all} given directions already", all - left)
-        } else {
-            format!("{all} directions are given")
-        };
-        (all > 0
-            && self.job.batch.is_none()
-            && (left < all || (left as u64) < wanted)
-            && self.tally().assigned == 0)
-            .then(|| {
-                format!("{used}; after the {left} that are new, directions are picked as usual")
-            })
     }
 
     /// Whether attempts were made, and every one of them was rejected.
@@ -233,7 +221,7 @@ impl<'a> Generation<'a> {
             published,
             open,
             width: self.run.width() as u64,
-            budget: self.run.room(Role::MAKER)?,
+            budget: self.run.room(Role::MAKER, &self.job.settings.follow_ups())?,
         })
     }
 
@@ -271,6 +259,7 @@ impl<'a> Generation<'a> {
 
     fn assign_wave(&self, size: u64) -> Result<Vec<Assignment>, StoreError> {
         let mut state = self.state();
+        state.memory.heed_marks(self.job)?;
         let Tally { assigned, waves, .. } = state.tally;
         let wave: Vec<_> =
             (1..=size).map(|index| state.memory.assign(assigned + index, waves + 1)).collect();

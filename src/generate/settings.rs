@@ -1,5 +1,6 @@
 //! What to generate.
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::str::FromStr;
 use std::sync::Arc;
@@ -10,10 +11,11 @@ use super::direction::{Medium, Picker, Sources};
 use super::input::Reference;
 use super::naming::Naming;
 use super::spec::Spec;
-use super::{Batch, Ledger, Redo};
+use super::{Batch, Ledger, Mark, Redo};
+use crate::agent::Access;
 use crate::gate::{Dedup, Shape};
 use crate::project::Guidance;
-use crate::types::Direction;
+use crate::types::{Direction, Role};
 
 /// How many variants to make.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -43,6 +45,10 @@ pub struct Settings {
     pub dedup: Dedup,
     /// A shell command that each candidate must pass at its final path.
     pub check: Option<String>,
+    /// With a judge, the score from 0 to 10 that a candidate needs.
+    pub min_score: Option<u8>,
+    /// What a second agent is to do to each candidate.
+    pub polish: Option<String>,
     /// Further attempts for each number.
     pub retries: u32,
     /// Decides the directions.
@@ -68,6 +74,8 @@ pub struct Job {
     pub references: Vec<Reference>,
     /// Directions to use before any other.
     pub directions: Vec<Direction>,
+    /// Variants that are liked or not for this run, beside those that are marked in the folder.
+    pub marks: BTreeMap<String, Mark>,
     /// The table, if the count is for each of its rows.
     pub batch: Option<Arc<Batch>>,
     /// The record to read and add to.
@@ -107,6 +115,20 @@ impl Settings {
     /// Five at once: the most that stays clear of providers' rate limits.
     pub const WAVE_SIZE: usize = 5;
 
+    /// Work that meets every requirement.
+    pub const MIN_SCORE: u8 = 7;
+    /// What a polish does, unless it is told something else.
+    pub const POLISH: &str = "Remove what it does not need: dead code, debug output, commented-out lines, comments that \
+            restate the code, checks for what cannot happen, tests of the language itself, filler and repetition. \
+            Mend plain slips. Change nothing else.";
+
+    /// The roles of the calls that follow each maker's.
+    pub fn follow_ups(&self) -> Vec<Role> {
+        let (polish, judge) =
+            (self.polish.as_ref().map(|_| Role::POLISH), self.min_score.map(|_| Role::JUDGE));
+        polish.into_iter().chain(judge).collect()
+    }
+
     /// The defaults for `count` variants, with a random seed.
     pub fn new(count: Count) -> Self {
         Self {
@@ -117,6 +139,8 @@ impl Settings {
             planner: true,
             dedup: Dedup::default(),
             check: None,
+            min_score: None,
+            polish: None,
             retries: 2,
             seed: rand::random::<u32>().into(),
         }
@@ -124,6 +148,10 @@ impl Settings {
 }
 
 impl Job {
+    pub(super) fn access(&self) -> Access {
+        if self.settings.oneshot { Access::Reply } else { Access::Staging }
+    }
+
     pub(super) fn shape(&self) -> Shape<'_> {
         if self.naming.pattern.is_directory() {
             Shape::Directory(&self.naming.required_files)

@@ -10,6 +10,7 @@ use crate::generate::naming::NamingError;
 use crate::generate::spec::SpecError;
 use crate::project::SkillError;
 use crate::store::StoreError;
+use crate::types::Role;
 
 /// Nothing was started or spent. Each message names the cause and the remedy.
 #[derive(Debug, thiserror::Error)]
@@ -41,6 +42,14 @@ pub enum JobError {
     /// The number is that of these two at least.
     #[error("both {1} and {2} are number {0}; give the name")]
     SeveralVariants(String, String, String),
+    /// The embedded model cannot review.
+    #[error(
+        "the local agent is too small for --{0}; leave that out, or choose another agent (--judge-agent names one for the judge alone)"
+    )]
+    SmallReviewer(Role),
+    /// The user wants both more and fewer like this one.
+    #[error("`{0}` is given to both --like and --unlike; keep one")]
+    LikedAndNot(String),
     /// No run is on record for this variant's series.
     #[error(
         "no run on record makes variants like {0}, so there is no spec to follow; make one with `infinite SPEC OUT 1` first"

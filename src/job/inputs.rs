@@ -1,12 +1,14 @@
 //! The files and values that an order gives besides its spec.
 
-use std::path::PathBuf;
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
 use super::JobError;
-use crate::generate::Count;
+use super::lookup::find;
 use crate::generate::input::{Reference, Table, directions};
+use crate::generate::{self, Count, Mark};
 use crate::types::Direction;
 
 /// What is named in an order.
@@ -22,6 +24,10 @@ pub struct GivenInputs {
     pub context: Vec<PathBuf>,
     /// A file of directions, to be used before any other.
     pub directions: Option<PathBuf>,
+    /// Variants to make more like, by number or name.
+    pub like: Vec<String>,
+    /// Variants to steer clear of.
+    pub unlike: Vec<String>,
     /// A record of the folder's variants, to read and to add to.
     pub ledger: Option<PathBuf>,
 }
@@ -33,12 +39,29 @@ pub struct Inputs {
     pub variables: Vec<(String, String)>,
     pub references: Vec<Reference>,
     pub directions: Vec<Direction>,
+    pub marks: BTreeMap<String, Mark>,
     pub ledger: Option<PathBuf>,
 }
 
 impl GivenInputs {
-    pub(super) fn read(self, count: Count) -> Result<Inputs, JobError> {
-        let Self { each, key, variables, context, directions, ledger } = self;
+    pub(super) fn read(self, count: Count, out: &Path) -> Result<Inputs, JobError> {
+        let Self { each, key, variables, context, directions, like, unlike, ledger } = self;
+        let marked: Vec<_> = like
+            .iter()
+            .map(|it| (it, Mark::Star))
+            .chain(unlike.iter().map(|it| (it, Mark::Reject)))
+            .collect();
+        let variants =
+            if marked.is_empty() || !out.exists() { Vec::new() } else { generate::variants(out)? };
+        let mut marks = BTreeMap::new();
+        for (which, mark) in marked {
+            if marks
+                .insert(find(&variants, which.trim(), out)?.name, mark)
+                .is_some_and(|other| other != mark)
+            {
+                return Err(JobError::LikedAndNot(which.clone()));
+            }
+        }
         let table = each.map(|path| Table::read(&path, key.as_deref())).transpose()?;
         if let Some(table) = &table {
             let per_row = count.fixed().ok_or(JobError::EndlessBatch)?;
@@ -47,6 +70,7 @@ impl GivenInputs {
             }
         }
         Ok(Inputs {
+            marks,
             table,
             variables,
             references: context

@@ -9,7 +9,7 @@ use rustix::fs::{Access, access};
 use super::sitting::Sitting;
 use super::stored::Stored;
 use super::variables::Filled;
-use super::{AgentChoice, GivenInputs, GivenLimits, JobError, Surroundings};
+use super::{AgentChoice, Agents, GivenInputs, GivenLimits, JobError, Surroundings};
 use crate::agent::Payer;
 use crate::engine;
 use crate::generate::naming::{self, NamingError};
@@ -35,7 +35,7 @@ pub struct Order {
     /// How many variants, and how.
     pub settings: Settings,
     /// Who makes them.
-    pub agent: AgentChoice,
+    pub agents: Agents,
     /// What the run may use.
     pub limits: GivenLimits,
     /// The time limit for one attempt.
@@ -65,7 +65,7 @@ impl Order {
             name: None,
             inputs: GivenInputs::default(),
             settings,
-            agent,
+            agents: agent.into(),
             limits: GivenLimits::default(),
             timeout: Self::TIMEOUT,
         }
@@ -73,10 +73,10 @@ impl Order {
 
     /// Reads the spec and the folder. The current directory becomes the project.
     pub fn check(self) -> Result<CheckedOrder, JobError> {
-        let Self { spec, out, name, inputs, settings, agent, limits, timeout } = self;
+        let Self { spec, out, name, inputs, settings, agents, limits, timeout } = self;
         let Filled { spec, for_names, name } = Filled::read(&spec, name, &inputs.variables)?;
         let for_names = for_names.as_ref().unwrap_or(&spec);
-        let inputs = inputs.read(settings.count)?;
+        let inputs = inputs.read(settings.count, &out)?;
         let listing = Listing::read(&out).map_err(|cause| JobError::Out(out.clone(), cause))?;
         let naming = match &inputs.table {
             Some(table) => naming::choose_for_rows(name.as_deref(), for_names, table)?,
@@ -100,7 +100,7 @@ impl Order {
             redo: None,
             naming,
             settings,
-            agent,
+            agents,
             limits,
             timeout,
         };
@@ -136,6 +136,7 @@ impl CheckedOrder {
             return Err(JobError::Unwritable(file.to_owned(), cause));
         }
         require_creatable(file)?;
+
         let (store, id, payer) = self.begin(Stored::PLAN, &surroundings).await?;
         self.sitting.plan(file, store, id, &payer, surroundings).await
     }

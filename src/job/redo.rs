@@ -2,13 +2,14 @@
 
 use std::path::Path;
 
+use super::lookup::find;
 use super::order::CheckedOrder;
 use super::sitting::Sitting;
 use super::stored::Stored;
-use super::{AgentChoice, GivenLimits, JobError};
+use super::{Agents, GivenLimits, JobError};
 use crate::engine;
 use crate::generate::spec::Spec;
-use crate::generate::{self, Count, Redo, Settings, Variant};
+use crate::generate::{self, Count, Redo, Settings};
 use crate::store::Store;
 use crate::types::{Event, Events};
 
@@ -20,7 +21,7 @@ pub struct RedoOrder {
     /// What to do differently.
     pub note: Option<String>,
     /// Who makes it, if not the agent that made it before.
-    pub agent: Option<AgentChoice>,
+    pub agents: Option<Agents>,
     /// Limits in place of those of the run that made it.
     pub limits: GivenLimits,
 }
@@ -29,7 +30,7 @@ impl RedoOrder {
     /// Finds the variant in `out`, and the settings for it. The spec is read as it is now.
     pub fn check(self, out: &Path, events: &Events) -> Result<CheckedOrder, JobError> {
         let store = Store::read(out)?.ok_or_else(|| JobError::NoRun(out.to_owned()))?;
-        let variant = find(out, &self.which)?;
+        let variant = find(&generate::variants(out)?, &self.which, out)?;
         let mut settings = None;
         for run in
             engine::runs(&store)?.iter().filter(|run| variant.run.is_none_or(|id| id == run.id))
@@ -49,7 +50,7 @@ impl RedoOrder {
             ..stored.settings
         };
         stored.limits = stored.limits.replaced_by(self.limits);
-        stored.agent = self.agent.unwrap_or(stored.agent);
+        stored.agents = self.agents.unwrap_or(stored.agents);
         stored.inputs.directions.clear();
         let table = stored.inputs.table.as_ref().filter(|_| redo.row.is_some());
         stored.inputs.table = table.map(|table| table.narrowed_to(redo.row.as_ref()));
@@ -70,21 +71,5 @@ impl RedoOrder {
         }
         let spec = Spec::parse(&stored.spec_path, &stored.spec_source)?;
         Ok(CheckedOrder { sitting: Sitting::new(stored, spec, out.to_owned())? })
-    }
-}
-
-/// The one variant in `out` that has this name or number.
-pub fn find(out: &Path, which: &str) -> Result<Variant, JobError> {
-    let name = Path::new(which).file_name().unwrap_or_default();
-    let number = which.trim_start_matches('#').parse().ok();
-    let mut found = generate::variants(out)?;
-    found
-        .retain(|variant| *variant.name == *name || (number.is_some() && variant.number == number));
-    match found.as_slice() {
-        [] => Err(JobError::NoVariant(which.to_owned(), out.to_owned())),
-        [_] => Ok(found.remove(0)),
-        [a, b, ..] => {
-            Err(JobError::SeveralVariants(which.to_owned(), a.name.clone(), b.name.clone()))
-        }
     }
 }

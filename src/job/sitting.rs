@@ -7,8 +7,9 @@ use std::sync::Arc;
 
 use super::inputs::Inputs;
 use super::stored::Stored;
+use super::team::Team;
 use super::{AgentChoice, JobError, cost};
-use crate::agent::{Agent, AgentOptions, Payer, Pricing, Progress, Task, Unready};
+use crate::agent::{AgentOptions, Payer, Progress, Task, Unready};
 use crate::engine::{self, Control, Run, RunSetup};
 use crate::generate::input::directions;
 use crate::generate::spec::Spec;
@@ -37,7 +38,7 @@ pub struct Surroundings {
 pub struct Sitting {
     pub stored: Stored,
     pub job: Job,
-    agent: Box<dyn Agent>,
+    team: Team,
 }
 
 impl Surroundings {
@@ -54,23 +55,29 @@ impl Sitting {
             .project
             .read_dir()
             .map_err(|cause| JobError::Project(stored.project.clone(), cause))?;
-        let agent = stored.agent.build(&stored.project, &stored.out)?;
-        let profile = agent.profile();
+        let team = stored.agents.build(&stored.project, &stored.out)?;
         let Stored { mut settings, naming, project, inputs, redo, .. } = stored.clone();
-        let options = stored.agent.options();
+        let options = stored.agents.makers[0].options();
         if settings.oneshot {
             options.refuse("--oneshot gives makers no tools, so it", &AgentOptions::TOOL_FLAGS)?;
         }
         let guidance = Project::around(&project).guidance(&stored.out, &options.skills)?;
-        settings.oneshot |= profile.replies_only;
-        settings.planner &= !profile.small;
-        let Inputs { table, references, directions, ledger, .. } = inputs;
+        settings.oneshot |= team.makers().any(|maker| maker.replies_only);
+        settings.planner &=
+            !team.is_too_small_for(Role::MAKER) && !team.is_too_small_for(Role::PLANNER);
+        if let Some(role) =
+            settings.follow_ups().into_iter().find(|&role| team.is_too_small_for(role))
+        {
+            return Err(JobError::SmallReviewer(role));
+        }
+        let Inputs { table, references, directions, marks, ledger, .. } = inputs;
         let per_row = settings.count.fixed().unwrap_or(0);
         let batch = table.map(|table| Batch::new(table, &spec, &naming.pattern, per_row));
         let job = Job {
             batch: batch.transpose()?.map(Arc::new),
             ledger: ledger.map(|path| Ledger::read(&project.join(path))).transpose()?,
-            small_agent: profile.small,
+            small_agent: team.is_too_small_for(Role::MAKER),
+            marks,
             settings,
             spec,
             naming,
@@ -81,7 +88,7 @@ impl Sitting {
             directions,
             redo,
         };
-        Ok(Self { job, stored, agent })
+        Ok(Self { job, stored, team })
     }
 
     /// What may not be as the user expects.
@@ -92,7 +99,7 @@ impl Sitting {
     }
 
     pub fn limits(&self) -> Limits {
-        self.stored.limits.in_force(self.job.settings.count, cost::is_free(&*self.agent))
+        self.stored.limits.in_force(self.job.settings.count, self.team.is_free())
     }
 
     /// What decides the cost of a call, beside the agent.
@@ -105,10 +112,16 @@ impl Sitting {
     /// What a dry run can say of the cost. Records that cannot be read are as good as none.
     pub fn forecast(&self, count: Option<u64>) -> Option<Estimate> {
         let store = Store::read(&self.job.out).ok().flatten();
-        let from = |store| engine::expected_cost(&*self.agent, &self.subject(), Role::MAKER, store);
+        let team = self.stored.agents.build(&self.stored.project, &self.stored.out).ok()?;
+        let crew = team.into_crew(&self.subject());
+        let from = |store| crew.expected_cost(&roles(&self.job), store);
         let each = from(store.as_ref()).or_else(|_| from(None)).ok()?;
         let variants = count.into_iter().chain(self.limits().runs).min();
-        cost::estimate(each, variants, matches!(self.stored.agent, AgentChoice::Claude(_)))
+        cost::estimate(
+            each,
+            variants,
+            self.stored.agents.all().all(|(_, it)| matches!(it, AgentChoice::Claude(_))),
+        )
     }
 
     pub fn accepted(&self) -> Result<(), Unready> {
@@ -120,7 +133,7 @@ impl Sitting {
             ));
         }
         let extension = naming.pattern.extension().unwrap_or_default().to_lowercase();
-        self.agent.accepts(&Task {
+        self.team.accepts(&Task {
             spec: &spec.plain_text,
             extension: (!naming.pattern.is_directory()).then_some(&extension),
         })
@@ -142,9 +155,7 @@ impl Sitting {
         };
         let ready = async {
             self.job.settings.dedup.prepare(&report).await.map_err(JobError::Semantic)?;
-            let payer = self.agent.prepare(processes, &report).await?;
-            cost::require_price(&*self.agent, &self.limits())?;
-            Ok(payer)
+            Ok(self.team.prepare(processes, &self.limits(), &report).await?)
         };
         tokio::select! {
             payer = ready => payer,
@@ -167,7 +178,7 @@ impl Sitting {
             pattern: naming.pattern.to_string(),
             pattern_source: naming.source.to_string(),
             seed: settings.seed,
-            agent: self.agent.profile().name,
+            agent: self.team.describe(),
             payer: None,
             list_price: false,
             estimate: None,
@@ -187,17 +198,17 @@ impl Sitting {
         surroundings: Surroundings,
     ) -> Result<Summary, JobError> {
         let (opening, doubts) = (self.paid_opening(payer), self.doubts());
-        let reports_cost = self.agent.pricing() == Pricing::Reported && *payer != Payer::Unknown;
+        let reports_cost = self.team.reports_cost() && *payer != Payer::Unknown;
         let (run, job, mut stored) = self.open(store, id, surroundings)?;
         let generation = Generation::open(&run, &job)?;
         let (count, published) = (generation.goal(), generation.tally().published);
         let variants = count.unwrap_or(0).saturating_sub(published);
         let estimate =
-            cost::estimate(run.expected_cost(Role::MAKER)?, Some(variants), reports_cost)
+            cost::estimate(run.expected_cost(&roles(&job))?, Some(variants), reports_cost)
                 .filter(|_| variants >= LARGE_COUNT);
         let opening = Opening { count, estimate, published, spend: run.spent(), ..opening };
         run.emit(Event::Started(Box::new(opening)));
-        doubts.chain(generation.shortfall_of_directions()).for_each(|doubt| run.notice(doubt));
+        doubts.chain(generation.remarks()).for_each(|doubt| run.notice(doubt));
 
         let stop = run.drive(generation.run()).await;
         let tally = generation.tally();
@@ -241,11 +252,7 @@ impl Sitting {
 
     fn paid_opening(&self, payer: &Payer) -> Opening {
         Opening {
-            payer: match payer {
-                Payer::Subscription(words) | Payer::Metered(words) => Some(words.clone()),
-                Payer::Nobody => Some("nobody: the model runs on this machine".to_owned()),
-                Payer::Unknown => None,
-            },
+            payer: payer.words().map(str::to_owned),
             list_price: matches!(payer, Payer::Subscription(_)),
             ..self.opening()
         }
@@ -258,22 +265,26 @@ impl Sitting {
         surroundings: Surroundings,
     ) -> Result<(Run, Job, Stored), JobError> {
         let (limits, subject) = (self.limits(), self.subject());
-        let (Self { stored, job, agent }, Surroundings { processes, control, events }) =
+        let (Self { stored, job, team }, Surroundings { processes, control, events }) =
             (self, surroundings);
         let run = Run::open(RunSetup {
             store,
             id,
-            agent,
+            crew: team.into_crew(&subject),
             processes,
             limits,
             width: job.settings.wave_size,
             timeout: stored.timeout,
-            subject,
             control,
             events,
         })?;
         Ok((run, job, stored))
     }
+}
+
+/// The calls that one variant takes.
+fn roles(job: &Job) -> Vec<Role> {
+    [vec![Role::MAKER], job.settings.follow_ups()].concat()
 }
 
 /// Records and tells how a run ended.

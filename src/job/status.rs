@@ -2,10 +2,11 @@
 
 use std::path::Path;
 
+use jiff::Timestamp;
 use serde::Serialize;
 
-use super::JobError;
-use crate::engine::{self, RunRecord};
+use super::{Health, JobError};
+use crate::engine::{self, Pulse, RunRecord};
 use crate::generate::{self, Tally};
 use crate::store::{StateFolder, Store};
 use crate::types::RunState;
@@ -19,6 +20,9 @@ pub struct RunStatus {
     /// Its variants.
     #[serde(flatten)]
     pub tally: Tally,
+    /// How it is going.
+    #[serde(flatten)]
+    pub health: Health,
 }
 
 /// The runs recorded in `folder`, newest first.
@@ -35,7 +39,14 @@ pub fn status(folder: &Path) -> Result<Vec<RunStatus>, JobError> {
         if record.state == RunState::Running && !is_busy {
             record.state = RunState::Interrupted;
         }
-        Ok(RunStatus { tally: generate::tally(&store, record.id)?, record })
+        let (tally, pulse) = (generate::tally(&store, record.id)?, record.pulse(&store)?);
+        let pulse =
+            Pulse { is_ending: pulse.is_ending || store.folder().stop_requested(), ..pulse };
+        Ok(RunStatus {
+            health: Health::of(&record, tally.published, pulse, Timestamp::now()),
+            tally,
+            record,
+        })
     });
     statuses.collect()
 }

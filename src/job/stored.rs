@@ -6,7 +6,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 use super::inputs::Inputs;
-use super::{AgentChoice, GivenLimits, JobError};
+use super::{Agents, GivenLimits, JobError};
 use crate::engine::RunRecord;
 use crate::generate::naming::Naming;
 use crate::generate::{Redo, Settings};
@@ -24,7 +24,7 @@ pub struct Stored {
     pub redo: Option<Redo>,
     pub naming: Naming,
     pub settings: Settings,
-    pub agent: AgentChoice,
+    pub agents: Agents,
     pub limits: GivenLimits,
     pub timeout: Duration,
 }
@@ -46,11 +46,11 @@ impl Stored {
     /// A folder may have come from someone else, so what it would run is shown first.
     pub fn show_commands(&self, events: &Events) {
         let ledger = self.inputs.ledger.as_ref().map(|path| path.display().to_string());
-        for (what, command) in [
-            ("agent, run", self.agent.stored_command()),
-            ("check, run", self.settings.check.clone()),
-            ("ledger, kept", ledger),
-        ] {
+        let mut commands: Vec<_> =
+            self.agents.all().map(|(_, it)| ("agent, run", it.stored_command())).collect();
+        commands.dedup();
+        commands.extend([("check, run", self.settings.check.clone()), ("ledger, kept", ledger)]);
+        for (what, command) in commands {
             if let Some(command) = command {
                 let mut shown = one_line(&command.replace('\n', " ⏎ "));
                 Secrets::from_environment().hide_in(&mut shown);

@@ -3,6 +3,7 @@
 //! Losing it loses no published variant. Each part of the program brings its own tables and their
 //! migrations, and reads and writes them through [`Store::with`].
 
+mod copy;
 mod database;
 mod error;
 mod folder;
@@ -17,6 +18,7 @@ use std::time::Duration;
 
 use rusqlite::{Connection, Transaction};
 
+pub use copy::copy_tree;
 pub use database::Schema;
 pub use error::StoreError;
 pub use folder::StateFolder;

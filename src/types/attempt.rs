@@ -17,6 +17,10 @@ impl Role {
     pub const MAKER: Self = Self("maker");
     /// Proposes axes for directions.
     pub const PLANNER: Self = Self("planner");
+    /// Scores work that another agent made.
+    pub const JUDGE: Self = Self("judge");
+    /// Cleans up work that another agent made.
+    pub const POLISH: Self = Self("polish");
 }
 
 impl fmt::Display for Role {

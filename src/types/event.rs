@@ -34,9 +34,17 @@ pub enum Event {
         direction: Direction,
         #[serde(skip_serializing_if = "Option::is_none")]
         row: Option<String>,
+        #[serde(skip_serializing_if = "Vec::is_empty")]
+        parents: Vec<String>,
     },
     /// An agent started.
-    Launched { call: String, role: Role, label: String },
+    Launched {
+        call: String,
+        role: Role,
+        label: String,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        agent: Option<String>,
+    },
     /// What a running agent is doing.
     Activity { call: String, doing: String },
     /// How full a running agent's context is.
@@ -49,8 +57,13 @@ pub enum Event {
     },
     /// How much of the subscription is used.
     Plan(PlanUsage),
-    /// No agent starts before this time.
-    Paused { until: Timestamp, cause: String },
+    /// No agent starts before this time; or where there are several, not this one.
+    Paused {
+        until: Timestamp,
+        cause: String,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        agent: Option<String>,
+    },
     /// The user's check has begun on a candidate.
     Checking { number: u64, name: String },
     /// An attempt did not become a variant. `kept` holds what it made, with its brief and log.
@@ -177,4 +190,6 @@ pub enum Reason {
     Check,
     /// The output copies another variant.
     Duplicate,
+    /// The judge scored it too low.
+    Judge,
 }

@@ -79,7 +79,10 @@ impl Live {
                 (self.began, self.opening) =
                     (Instant::now(), (!opening.dry_run).then(|| (**opening).clone()));
             }
-            Event::Launched { call, label, .. } => self.add_line(call, label, "working"),
+            Event::Launched { call, label, agent, .. } => {
+                let agent = agent.as_ref().map(|name| format!("{name}: ")).unwrap_or_default();
+                self.add_line(call, &format!("{agent}{label}"), "working");
+            }
             Event::Checking { number, name } => {
                 self.add_line(CHECK, &format!("#{number} {name}"), "running the check")
             }
@@ -108,7 +111,7 @@ impl Live {
             }
             Event::Assigned { wave, .. } => self.wave = self.wave.max(*wave),
             Event::Plan(plan) => self.plan = Some(*plan),
-            Event::Paused { until, .. } => self.paused_until = *until,
+            Event::Paused { until, agent: None, .. } => self.paused_until = *until,
             Event::Summary(_) => {
                 self.opening = None;
                 self.bar.finish_and_clear();
@@ -116,6 +119,7 @@ impl Live {
             Event::Detached { .. }
             | Event::Notice { .. }
             | Event::Wave { .. }
+            | Event::Paused { .. }
             | Event::Planned { .. }
             | Event::GivenUp { .. } => {}
         }

@@ -5,6 +5,7 @@
 mod closing;
 pub mod export;
 mod figures;
+mod history;
 mod live;
 mod narration;
 mod opening;
@@ -19,6 +20,7 @@ use std::time::Duration;
 
 use console::Term;
 
+pub use history::history_lines;
 pub use narration::error_line;
 pub use report::report_lines;
 pub use status::status_lines;

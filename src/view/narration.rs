@@ -46,9 +46,12 @@ impl Narrator {
             Event::Notice { message } => {
                 vec![format!("{} {}", style("note:").yellow().for_stderr(), one_line(message))]
             }
-            Event::Paused { until, cause } => {
+            Event::Paused { until, cause, agent } => {
+                let who = agent
+                    .as_ref()
+                    .map_or("no agent starts".to_owned(), |name| format!("{name} does not start"));
                 vec![format!(
-                    "{} {cause}; no agent starts before {}",
+                    "{} {cause}; {who} before {}",
                     style("paused:").yellow().for_stderr(),
                     clock(*until)
                 )]

@@ -1,15 +1,25 @@
-//! A folder's runs, one line each.
+//! A folder's runs: the newest in full, and the others one line each.
 
-use super::figures::{clock, cost, duration};
-use crate::job::RunStatus;
-use crate::types::RunState;
+use std::path::Path;
+use std::time::Duration;
 
-/// One line for each run, in the order given.
-pub fn status_lines(runs: &[RunStatus]) -> Vec<String> {
-    runs.iter().map(line).collect()
+use super::figures::{clock, cost, duration, shell_word};
+use crate::job::{AgentHealth, RunStatus, Trend};
+use crate::types::{RunState, first_bytes, one_line};
+
+const AGENTS_SHOWN: usize = 8;
+
+/// Lines for the runs in `folder`, which come newest first.
+pub fn status_lines(runs: &[RunStatus], folder: &Path) -> Vec<String> {
+    let featured = runs.iter().position(|run| run.record.state == RunState::Running).unwrap_or(0);
+    let each = runs.iter().enumerate().flat_map(|(index, run)| {
+        let details = if index == featured { details(run, folder) } else { Vec::new() };
+        [line(run)].into_iter().chain(details)
+    });
+    each.collect()
 }
 
-fn line(RunStatus { record, tally }: &RunStatus) -> String {
+fn line(RunStatus { record, tally, health }: &RunStatus) -> String {
     let state = match record.state {
         RunState::Running => "running",
         RunState::Done => "done",
@@ -17,22 +27,82 @@ fn line(RunStatus { record, tally }: &RunStatus) -> String {
         RunState::Interrupted => "interrupted",
         RunState::Failed => "failed",
     };
-    let stop = record
-        .stop
-        .as_ref()
-        .filter(|stop| *stop != "count" && *stop != state)
-        .map(|stop| format!(" ({stop})"));
+    let stop = record.stop.as_ref().filter(|stop| *stop != "count" && *stop != state);
+    let note = health.phase.as_ref().or(stop).map(|note| format!(" ({note})"));
+    let of =
+        health.count.filter(|&count| count != tally.published).map(|count| format!(" of {count}"));
     let facts = [
-        Some(format!("{} published", tally.published)),
+        Some(match record.kind.as_str() {
+            "plan" => "directions only".to_owned(),
+            _ => format!("{}{} published", tally.published, of.unwrap_or_default()),
+        }),
         (tally.failed > 0).then(|| format!("{} given up", tally.failed)),
         Some(cost(&record.spend)),
-        (record.state != RunState::Running).then(|| duration(record.elapsed())),
+        Some(duration(record.elapsed())),
         Some(format!("began {}", clock(record.started))),
     ];
+    let facts = facts.into_iter().flatten().collect::<Vec<_>>().join(" · ");
+    format!("run {}: {state}{} · {facts}", record.id, note.unwrap_or_default())
+}
+
+fn details(RunStatus { record, health, .. }: &RunStatus, folder: &Path) -> Vec<String> {
+    let (folder, (rejected, recent)) = (shell_word(folder), health.rejected_of_recent);
+    let trend = health.recent_usd_each.zip(health.trend).map(|(each, trend)| {
+        let trend = match trend {
+            Trend::Rising => "rising",
+            Trend::Steady => "steady",
+            Trend::Falling => "falling",
+        };
+        format!("{each} each lately, {trend}")
+    });
+    let cap = health.max_cost_usd.map(|cap| format!("{} of {cap}", cost(&record.spend)));
+    let spend = Some(cap.into_iter().chain(trend).collect::<Vec<_>>().join(" · "))
+        .filter(|it| !it.is_empty());
+    let advice = match (record.state, health.concerns.as_slice()) {
+        (RunState::Running, []) => Some("go on: nothing needs you".to_owned()),
+        (RunState::Running, concerns) => {
+            Some(format!("step in: {}; `infinite stop {folder}` ends it", concerns.join("; ")))
+        }
+        (RunState::Done, _) => None,
+        _ => Some(format!("`infinite resume {folder}` goes on with it"))
+            .filter(|_| record.kind != "plan"),
+    };
+    let mut shown: Vec<_> = health.agents.iter().take(AGENTS_SHOWN).map(agent).collect();
+    shown.extend(
+        health
+            .agents
+            .get(AGENTS_SHOWN..)
+            .filter(|rest| !rest.is_empty())
+            .map(|rest| format!("and {} more", rest.len())),
+    );
+    let agents = shown
+        .into_iter()
+        .enumerate()
+        .map(|(index, line)| (if index == 0 { "agents" } else { "" }, Some(line)));
+    let rows = [
+        ("resumes", health.paused_until.map(clock)),
+        ("spend", spend),
+        (
+            "rejected",
+            health
+                .last_rejection
+                .as_ref()
+                .map(|last| format!("{rejected} of the last {recent}; lately: {last}")),
+        ),
+        ("advice", advice),
+    ];
+    agents
+        .chain(rows)
+        .filter_map(|(label, text)| Some(format!("  {label:<9} {}", one_line(&text?))))
+        .collect()
+}
+
+fn agent(AgentHealth { label, doing, seconds, stalled }: &AgentHealth) -> String {
+    let doing = if *stalled { Some("stalled?") } else { doing.as_deref() };
+    let doing = doing.map(|doing| format!(" · {}", first_bytes(doing, 40))).unwrap_or_default();
     format!(
-        "run {}: {state}{} · {}",
-        record.id,
-        stop.unwrap_or_default(),
-        facts.into_iter().flatten().collect::<Vec<_>>().join(" · ")
+        "{}{doing} · {}",
+        console::truncate_str(label, 44, "…"),
+        duration(Duration::from_secs(*seconds))
     )
 }

@@ -20,9 +20,13 @@ mod project;
 mod redo;
 mod report;
 mod resume;
+mod review;
+mod several;
 #[cfg(target_os = "linux")]
 mod soak;
 mod specs;
 mod state;
+mod status;
+mod steering;
 mod support;
 mod waves;

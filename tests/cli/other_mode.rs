@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use infinite::agent::{Access, Brief, Call, CommandAgent};
-use infinite::engine::{Request, Run, RunSetup, begin_run};
+use infinite::engine::{Crew, Member, Request, Run, RunSetup, begin_run};
 use infinite::process::{Command, Processes};
 use infinite::store::Store;
 use infinite::types::{Limits, Role, RunState, Stop, Usd};
@@ -24,8 +24,7 @@ async fn step(run: &Run, role: Role, input: &str) -> Result<String, Stop> {
         variables: Vec::new(),
         seed: 0,
     };
-    let finished =
-        run.call(Request { key: role.to_string(), role, priority: 0 }, || Ok(call.clone())).await?;
+    let finished = run.call(Request::new(role.to_string(), role, 0), || Ok(call.clone())).await?;
     Ok(finished.attempt.reply.trim().to_owned())
 }
 
@@ -47,12 +46,15 @@ async fn sitting(
     let run = Run::open(RunSetup {
         store,
         id,
-        agent: Box::new(CommandAgent::new(script, Default::default(), project.path(""))),
+        crew: Crew::new(
+            vec![Member::sole(CommandAgent::new(script, Default::default(), project.path("")))],
+            "",
+        ),
         processes: Processes::with_keeper(env!("CARGO_BIN_EXE_infinite").into()),
         limits: Limits { cost: Some(cap), ..Limits::default() },
         width: 1,
         timeout: Duration::from_secs(60),
-        subject: String::new(),
+
         control: Default::default(),
         events: Arc::new(drop),
     })

@@ -7,8 +7,8 @@ use std::path::{Path, PathBuf};
 use tempfile::TempDir;
 
 use super::rules;
-use crate::agent::Call;
 use crate::process::Command;
+use crate::store::copy_tree;
 
 /// Half a copy must not pass for the work.
 const HAND_OVER: &str = r#"cp -RP "$1/." "$2" || rm -rf "$2"; rm -rf "$1""#;
@@ -23,7 +23,7 @@ pub struct Bench {
 }
 
 impl Bench {
-    pub fn new(call: &Call, staging: &Path) -> io::Result<Self> {
+    pub fn new(staging: &Path) -> io::Result<Self> {
         let staging = staging.canonicalize()?;
         if !rules::is_guarded(&staging) {
             return Ok(Self { path: staging.clone(), staging, apart: None });
@@ -33,9 +33,7 @@ impl Bench {
         let path = apart.path().canonicalize()?;
         // Other users share the temporary folder.
         std::fs::set_permissions(&path, std::os::unix::fs::PermissionsExt::from_mode(0o700))?;
-        if let Some(output) = call.output_in(&path).filter(|_| call.output_is_directory) {
-            std::fs::create_dir(output)?;
-        }
+        copy_tree(&staging, &path)?;
         Ok(Self { path, staging, apart: Some(apart) })
     }
 

@@ -69,7 +69,7 @@ impl ClaudeAgent {
     }
 
     async fn run(&self, launcher: &Launcher, call: &Call, io: Io<'_>) -> io::Result<Attempt> {
-        let bench = Bench::new(call, io.staging)?;
+        let bench = Bench::new(io.staging)?;
         let system_prompt = write_system_prompt(call, io)?;
         let longest_reply = self.longest_reply.load(Relaxed);
         let command =

@@ -11,17 +11,34 @@ use crate::types::{Ending, Limits, Role, Spend, Stop, Usage, Usd};
 
 /// Reserved for a call until one has been seen to succeed. A full wave fits the default cap.
 const FIRST_ESTIMATE: Amount = Amount { cost: Usd::cents(150), tokens: 200_000 };
-/// A planner makes one request and uses no tools.
-const FIRST_PLANNER_ESTIMATE: Amount = Amount { cost: Usd::cents(25), tokens: 30_000 };
+/// A planner or a judge makes one request and uses no tools.
+const FIRST_REPLY_ESTIMATE: Amount = Amount { cost: Usd::cents(25), tokens: 30_000 };
 
 /// Money and tokens.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Amount {
     pub cost: Usd,
     pub tokens: u64,
 }
 
-/// What calls of one role have used, in this run or an earlier one.
+/// A role, as one member of the crew serves it. Each has its own reservation.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Post {
+    pub role: Role,
+    pub member: usize,
+}
+
+/// What one call asks of the budget.
+#[derive(Clone, Debug)]
+pub struct Claim {
+    pub post: Post,
+    /// The calls that its work will need before it counts.
+    pub then: Vec<Post>,
+    /// It is such a call itself, and so goes before those that are only reserved for.
+    pub is_follow_up: bool,
+}
+
+/// What calls of one post have used, in this run or an earlier one.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Seen {
     pub highest: Usage,
@@ -50,16 +67,30 @@ pub struct Room {
 #[derive(Debug)]
 pub struct Budget {
     limits: Limits,
-    /// The agent's own first estimate, where it has one.
-    estimate: Usage,
     spent: Spend,
-    accounts: BTreeMap<Role, Account>,
+    accounts: BTreeMap<Post, Account>,
 }
 
 #[derive(Clone, Copy, Debug, Default)]
 struct Account {
     seen: Seen,
+    /// The agent's own first estimate, where it has one.
+    estimate: Usage,
     running: u64,
+    /// Calls that are reserved for, and have not started.
+    held: u64,
+}
+
+impl Amount {
+    fn plus(self, other: Self) -> Self {
+        Self { cost: self.cost + other.cost, tokens: self.tokens.saturating_add(other.tokens) }
+    }
+}
+
+impl Claim {
+    fn posts(&self) -> impl Iterator<Item = Post> {
+        [self.post].into_iter().chain(self.then.iter().copied())
+    }
 }
 
 impl Seen {
@@ -82,8 +113,8 @@ impl Seen {
 }
 
 impl Budget {
-    pub fn new(limits: Limits, estimate: Usage, spent: Spend) -> Self {
-        Self { limits, estimate, spent, accounts: BTreeMap::new() }
+    pub fn new(limits: Limits, spent: Spend) -> Self {
+        Self { limits, spent, accounts: BTreeMap::new() }
     }
 
     pub fn spent(&self) -> Spend {
@@ -94,32 +125,33 @@ impl Budget {
         self.accounts.values().map(|account| account.running).sum()
     }
 
-    /// What is known of `role`, or `None` before it has been introduced.
-    pub fn seen(&self, role: Role) -> Option<Seen> {
-        self.accounts.get(&role).map(|account| account.seen)
+    /// What is known of `post`, or `None` before it has been introduced.
+    pub fn seen(&self, post: Post) -> Option<Seen> {
+        self.accounts.get(&post).map(|account| account.seen)
     }
 
-    pub fn introduce(&mut self, role: Role, seen: Seen) {
-        self.account(role).seen = seen;
+    pub fn introduce(&mut self, post: Post, seen: Seen, estimate: Usage) {
+        let account = self.account(post);
+        (account.seen, account.estimate) = (seen, estimate);
     }
 
-    pub fn verdict(&self, role: Role) -> Verdict {
-        let (reserved, own) = (self.reserved(), self.reservation(role));
-        let alone = self.running() == 0;
+    pub fn verdict(&self, claim: &Claim) -> Verdict {
+        let reserved = self.reserved(!claim.is_follow_up);
+        let own =
+            claim.posts().map(|post| self.reservation(post)).fold(Amount::default(), Amount::plus);
+        let alone = self.running() == 0
+            && (claim.is_follow_up || self.accounts.values().all(|account| account.held == 0));
         // It has finished before without reporting, so one call shows whether that has changed.
+        let is_proven = self.seen(claim.post).is_some_and(|seen| seen.proven);
         if !alone
-            && self.seen(role).is_some_and(|seen| seen.proven)
-            && self.blind_cap(role).is_some()
+            && is_proven
+            && claim.post.role != Role::PLANNER
+            && self.blind_cap(claim.post).is_some()
         {
             return Verdict::Wait;
         }
         // With nothing else running, an estimate is no reason to make nothing at all.
-        let highest = self.seen(role).unwrap_or_default().highest;
-        let least = if alone {
-            Amount { cost: highest.cost.unwrap_or_default(), tokens: highest.tokens.unwrap_or(0) }
-        } else {
-            own
-        };
+        let least = if alone { self.highest(claim) } else { own };
         let (cost, tokens) = (
             self.spent.cost_usd + reserved.cost,
             self.spent.tokens.saturating_add(reserved.tokens),
@@ -140,23 +172,27 @@ impl Budget {
         }
     }
 
-    /// How many calls of `role` the unspent budget holds, once their use is known.
-    pub fn room(&self, role: Role) -> Option<Room> {
-        let Seen { highest, proven: true } = self.seen(role)? else { return None };
-        let by_cost = self.limits.cost.zip(highest.cost).map(|(cap, each)| Room {
-            calls: cap.saturating_sub(self.spent.cost_usd).whole_times(each),
+    /// How many such claims the unspent budget holds, once their use is known.
+    pub fn room(&self, claim: &Claim) -> Option<Room> {
+        let Seen { highest: reported, proven: true } = self.seen(claim.post)? else { return None };
+        let each = self.highest(claim);
+        let by_cost = self.limits.cost.filter(|_| reported.cost.is_some()).map(|cap| Room {
+            calls: cap.saturating_sub(self.spent.cost_usd).whole_times(each.cost),
             limit: Stop::Cost,
         });
-        let by_tokens = self.limits.tokens.zip(highest.tokens).map(|(cap, each)| Room {
-            calls: cap.saturating_sub(self.spent.tokens).checked_div(each).unwrap_or(u64::MAX),
+        let by_tokens = self.limits.tokens.filter(|_| reported.tokens.is_some()).map(|cap| Room {
+            calls: cap
+                .saturating_sub(self.spent.tokens)
+                .checked_div(each.tokens)
+                .unwrap_or(u64::MAX),
             limit: Stop::Tokens,
         });
         by_cost.into_iter().chain(by_tokens).min_by_key(|room| room.calls)
     }
 
-    /// What to charge a call of `role` that starts now, should it die before it reports.
-    pub fn forfeit(&self, role: Role) -> Amount {
-        let own = self.reservation(role);
+    /// What to charge a call of `post` that starts now, should it die before it reports.
+    pub fn forfeit(&self, post: Post) -> Amount {
+        let own = self.reservation(post);
         Amount {
             cost: self
                 .limits
@@ -169,30 +205,35 @@ impl Budget {
         }
     }
 
-    /// The cap to give a call of `role` that starts now as one of `width`: its reservation and a
+    /// The cap to give a call of `post` that starts now as one of `width`: its reservation and a
     /// share of the slack. An agent that hits its cap loses the work it paid for, so the cap is
     /// never below one and a half times the dearest call seen.
-    pub fn allowance(&self, role: Role, width: usize) -> Option<Usd> {
-        let left = self.limits.cost?.saturating_sub(self.spent.cost_usd + self.reserved().cost);
-        let own = self.reservation(role).cost;
+    pub fn allowance(&self, post: Post, width: usize) -> Option<Usd> {
+        let left = self.limits.cost?.saturating_sub(self.spent.cost_usd + self.reserved(true).cost);
+        let own = self.reservation(post).cost;
         let share = own.min(left) + left.saturating_sub(own) / width as u64;
-        let runaway = own.max(self.first_estimate(role).cost) * 4;
-        let normal = self.seen(role).filter(|seen| seen.proven).and_then(|seen| seen.highest.cost);
+        let runaway = own.max(self.first_estimate(post).cost) * 4;
+        let normal = self.seen(post).filter(|seen| seen.proven).and_then(|seen| seen.highest.cost);
         Some(share.min(runaway).max(normal.unwrap_or_default() * 3 / 2))
     }
 
-    pub fn start(&mut self, role: Role) {
-        self.account(role).running += 1;
+    pub fn start(&mut self, claim: &Claim) {
+        self.account(claim.post).running += 1;
+        claim.then.iter().for_each(|&post| self.account(post).held += 1);
     }
 
-    pub fn release(&mut self, role: Role) {
-        self.account(role).running -= 1;
+    pub fn release_hold(&mut self, post: Post) {
+        self.account(post).held -= 1;
+    }
+
+    pub fn release(&mut self, post: Post) {
+        self.account(post).running -= 1;
     }
 
     /// Charges a call that has ended. What it did not report is estimated from `forfeit` if it
     /// was killed, or if it finished and its like have reported before.
-    pub fn charge(&mut self, role: Role, ending: &Ending, usage: Usage, forfeit: Amount) {
-        let seen = &mut self.account(role).seen;
+    pub fn charge(&mut self, post: Post, ending: &Ending, usage: Usage, forfeit: Amount) {
+        let seen = &mut self.account(post).seen;
         *seen = seen.raised_to(usage);
         let (seen, known) = (*seen, seen.highest);
         let stand_in = match ending {
@@ -206,14 +247,14 @@ impl Budget {
         self.spent.unpriced_calls += u64::from(*ending == Ending::Done && known.cost.is_none());
     }
 
-    pub fn prove(&mut self, role: Role) {
-        self.account(role).seen.proven = true;
+    pub fn prove(&mut self, post: Post) {
+        self.account(post).seen.proven = true;
     }
 
-    /// The flag and figure of a cap that the user gave and that cannot hold, because `role`'s
+    /// The flag and figure of a cap that the user gave and that cannot hold, because `post`'s
     /// calls finish without reporting that figure.
-    pub fn blind_cap(&self, role: Role) -> Option<(&'static str, &'static str)> {
-        let highest = self.seen(role)?.highest;
+    pub fn blind_cap(&self, post: Post) -> Option<(&'static str, &'static str)> {
+        let highest = self.seen(post)?.highest;
         if self.has_own_cost_cap() && highest.cost.is_none() {
             return Some(("--max-cost", "cost"));
         }
@@ -221,9 +262,9 @@ impl Budget {
             .then_some(("--max-tokens", "tokens"))
     }
 
-    pub fn reservation(&self, role: Role) -> Amount {
-        let Seen { highest, proven } = self.seen(role).unwrap_or_default();
-        let estimate = self.first_estimate(role);
+    pub fn reservation(&self, post: Post) -> Amount {
+        let Seen { highest, proven } = self.seen(post).unwrap_or_default();
+        let estimate = self.first_estimate(post);
         Amount {
             cost: reserve(highest.cost, estimate.cost, proven, self.has_own_cost_cap()),
             tokens: reserve(highest.tokens, estimate.tokens, proven, self.limits.tokens.is_some()),
@@ -231,32 +272,39 @@ impl Budget {
     }
 
     /// Running agents are held at today's reservation, not at the one they started under.
-    fn reserved(&self) -> Amount {
-        let each = || {
-            self.accounts.iter().map(|(&role, account)| (self.reservation(role), account.running))
-        };
-        Amount {
-            cost: each().map(|(amount, running)| amount.cost * running).sum(),
-            tokens: each()
-                .map(|(amount, running)| amount.tokens.saturating_mul(running))
-                .fold(0, u64::saturating_add),
-        }
+    fn reserved(&self, with_held: bool) -> Amount {
+        let each = self.accounts.iter().map(|(&post, account)| {
+            let (Amount { cost, tokens }, held) =
+                (self.reservation(post), if with_held { account.held } else { 0 });
+            let calls = account.running + held;
+            Amount { cost: cost * calls, tokens: tokens.saturating_mul(calls) }
+        });
+        each.fold(Amount::default(), Amount::plus)
     }
 
-    fn first_estimate(&self, role: Role) -> Amount {
-        let usual = if role == Role::PLANNER { FIRST_PLANNER_ESTIMATE } else { FIRST_ESTIMATE };
-        Amount {
-            cost: self.estimate.cost.unwrap_or(usual.cost),
-            tokens: self.estimate.tokens.unwrap_or(usual.tokens),
-        }
+    /// The most that a claim's calls have been seen to use.
+    fn highest(&self, claim: &Claim) -> Amount {
+        let each = claim.posts().map(|post| self.seen(post).unwrap_or_default().highest);
+        each.map(|Usage { cost, tokens }| Amount {
+            cost: cost.unwrap_or_default(),
+            tokens: tokens.unwrap_or(0),
+        })
+        .fold(Amount::default(), Amount::plus)
+    }
+
+    fn first_estimate(&self, post: Post) -> Amount {
+        let is_brief = [Role::PLANNER, Role::JUDGE].contains(&post.role);
+        let usual = if is_brief { FIRST_REPLY_ESTIMATE } else { FIRST_ESTIMATE };
+        let own = self.accounts.get(&post).map(|account| account.estimate).unwrap_or_default();
+        Amount { cost: own.cost.unwrap_or(usual.cost), tokens: own.tokens.unwrap_or(usual.tokens) }
     }
 
     fn has_own_cost_cap(&self) -> bool {
         self.limits.cost.is_some() && !self.limits.cost_is_default
     }
 
-    fn account(&mut self, role: Role) -> &mut Account {
-        self.accounts.entry(role).or_default()
+    fn account(&mut self, post: Post) -> &mut Account {
+        self.accounts.entry(post).or_default()
     }
 }
 

@@ -2,15 +2,13 @@ use proptest::prelude::*;
 
 use super::*;
 
-const MAKER: Role = Role::MAKER;
+const MAKER: Post = Post { role: Role::MAKER, member: 0 };
+const JUDGE: Post = Post { role: Role::JUDGE, member: 0 };
+const ALONE: &Claim = &Claim { post: MAKER, then: Vec::new(), is_follow_up: false };
 const WIDTH: usize = 5;
 
 fn capped(cents: u32) -> Budget {
-    Budget::new(
-        Limits { cost: Some(Usd::cents(cents)), ..Limits::default() },
-        Usage::default(),
-        Spend::default(),
-    )
+    Budget::new(Limits { cost: Some(Usd::cents(cents)), ..Limits::default() }, Spend::default())
 }
 
 fn costing(cents: u32) -> Usage {
@@ -18,20 +16,20 @@ fn costing(cents: u32) -> Usage {
 }
 
 fn known(mut budget: Budget, cents: u32) -> Budget {
-    budget.introduce(MAKER, Seen { highest: costing(cents), proven: true });
+    budget.introduce(MAKER, Seen { highest: costing(cents), proven: true }, Usage::default());
     budget
 }
 
 fn call(budget: &mut Budget, ending: &Ending, usage: Usage) {
     let forfeit = budget.forfeit(MAKER);
-    budget.start(MAKER);
+    budget.start(ALONE);
     budget.charge(MAKER, ending, usage, forfeit);
     budget.release(MAKER);
 }
 
 fn at_once(budget: &mut Budget) -> u64 {
-    while budget.running() < 100 && budget.verdict(MAKER) == Verdict::Fits {
-        budget.start(MAKER);
+    while budget.running() < 100 && budget.verdict(ALONE) == Verdict::Fits {
+        budget.start(ALONE);
     }
     budget.running()
 }
@@ -44,13 +42,13 @@ fn simulate(budget: &mut Budget, costs: &[u32], order: &[usize]) -> Usd {
     loop {
         while running.len() < WIDTH
             && costs.peek().is_some()
-            && budget.verdict(MAKER) == Verdict::Fits
+            && budget.verdict(ALONE) == Verdict::Fits
         {
             let forfeit = budget.forfeit(MAKER);
             // A lone agent may be let in under less than the first estimate.
             let held =
                 if running.is_empty() { forfeit.cost } else { budget.reservation(MAKER).cost };
-            budget.start(MAKER);
+            budget.start(ALONE);
             running.push((costs.next().unwrap(), forfeit));
             excess = running.iter().map(|&(cents, _)| Usd::cents(cents).saturating_sub(held)).sum();
         }
@@ -72,10 +70,39 @@ proptest! {
         each in 1..400_u32, cap in 0..3000_u32, order in prop::collection::vec(0..WIDTH, 1..9),
     ) {
         let mut budget = known(capped(cap), each);
-        prop_assert_eq!(budget.room(MAKER).unwrap().calls, u64::from(cap / each));
+        prop_assert_eq!(budget.room(ALONE).unwrap().calls, u64::from(cap / each));
         simulate(&mut budget, &[each; 3001], &order);
         prop_assert_eq!(budget.spent().cost_usd, Usd::cents(cap / each * each));
-        prop_assert_eq!(budget.verdict(MAKER), Verdict::Exhausted(Stop::Cost));
+        prop_assert_eq!(budget.verdict(ALONE), Verdict::Exhausted(Stop::Cost));
+    }
+
+    #[test]
+    fn every_candidate_that_is_paid_for_can_be_judged_within_the_cap(
+        maker in 1..300_u32, judge in 1..100_u32, cap in 0..3000_u32,
+        order in prop::collection::vec(0..WIDTH, 1..9),
+    ) {
+        let mut budget = known(capped(cap), maker);
+        budget.introduce(JUDGE, Seen { highest: costing(judge), proven: true }, Usage::default());
+        let making = Claim { post: MAKER, then: vec![JUDGE], is_follow_up: false };
+        let judging = Claim { post: JUDGE, then: Vec::new(), is_follow_up: true };
+        let (mut running, mut order) = (Vec::new(), order.iter().cycle());
+        loop {
+            while running.len() < WIDTH && budget.verdict(&making) == Verdict::Fits {
+                budget.start(&making);
+                running.push(MAKER);
+            }
+            let Some(index) = order.next().unwrap().checked_rem(running.len()) else { break };
+            let post = running.swap_remove(index);
+            budget.charge(post, &Ending::Done, costing(if post == MAKER { maker } else { judge }), Amount::default());
+            budget.release(post);
+            if post == MAKER {
+                budget.release_hold(JUDGE);
+                prop_assert_eq!(budget.verdict(&judging), Verdict::Fits);
+                budget.start(&judging);
+                running.push(JUDGE);
+            }
+        }
+        prop_assert_eq!(budget.spent().cost_usd, Usd::cents(cap - cap % (maker + judge)));
     }
 
     #[test]
@@ -140,7 +167,7 @@ fn an_estimate_alone_never_passes_the_cap() {
     let mut budget = capped(10);
     call(&mut budget, &Ending::TimedOut, Usage::default());
     assert_eq!(
-        (budget.spent().cost_usd, budget.verdict(MAKER)),
+        (budget.spent().cost_usd, budget.verdict(ALONE)),
         (Usd::cents(10), Verdict::Exhausted(Stop::Cost))
     );
 }
@@ -149,7 +176,7 @@ fn an_estimate_alone_never_passes_the_cap() {
 fn only_the_users_own_cap_minds_an_agent_that_reports_no_cost() {
     for cost_is_default in [true, false] {
         let limits = Limits { cost: Some(Usd::cents(1000)), cost_is_default, ..Limits::default() };
-        let mut budget = Budget::new(limits, Usage::default(), Spend::default());
+        let mut budget = Budget::new(limits, Spend::default());
         call(&mut budget, &Ending::Done, Usage::default());
         budget.prove(MAKER);
         assert_eq!(budget.blind_cap(MAKER).is_none(), cost_is_default);
@@ -164,5 +191,5 @@ fn an_allowance_is_tight_but_never_cuts_off_a_normal_call() {
     assert_eq!(allowance(known(capped(540), 40)), Some(Usd::cents(140)));
     assert_eq!(allowance(known(capped(100_000), 40)), Some(Usd::cents(600)));
     assert_eq!(allowance(capped(10)), Some(Usd::cents(10)));
-    assert_eq!(allowance(Budget::new(Limits::default(), Usage::default(), Spend::default())), None);
+    assert_eq!(allowance(Budget::new(Limits::default(), Spend::default())), None);
 }

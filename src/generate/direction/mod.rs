@@ -13,6 +13,7 @@ mod pace;
 mod picker;
 pub mod planner;
 mod search;
+mod steering;
 mod sweep;
 #[cfg(test)]
 mod tests;

@@ -19,7 +19,7 @@ const LAST_RESORT: &str = "Fresh take";
 /// and the same calls give the same directions on every platform.
 pub struct Picker {
     pub(super) catalog: Catalog,
-    history: History,
+    pub(super) history: History,
     titles: Titles,
     sweep: Sweep,
     pace: Pace,

@@ -78,6 +78,7 @@ impl Memory {
             picker: job.new_picker(),
             digest: Digest::new(found.into_iter().map(|found| found.known).collect()),
             plans: plans.len(),
+            taste: Default::default(),
             given: VecDeque::new(),
             rows: None,
             numbering: Numbering::new(job, listing, highest),

@@ -5,6 +5,7 @@ mod digest;
 mod load;
 mod numbering;
 mod rows;
+mod taste;
 
 use std::collections::{HashMap, HashSet, VecDeque};
 use std::path::Path;
@@ -12,16 +13,19 @@ use std::path::Path;
 pub use copies::open_copy_gate;
 pub use digest::{Digest, Known};
 
-use super::Redo;
 use super::assignment::Assignment;
 use super::direction::{Need, Picker};
+use super::{Job, Redo, marks};
+use crate::store::StoreError;
 use crate::types::Direction;
 use numbering::Numbering;
 use rows::Rows;
+use taste::Taste;
 
 pub struct Memory {
     pub picker: Picker,
     pub digest: Digest,
+    pub taste: Taste,
     /// How many planner answers the picker holds.
     pub plans: usize,
     /// The user's own directions that no variant has yet.
@@ -37,18 +41,24 @@ pub struct Memory {
 impl Memory {
     /// A new assignment, with the next number and an unused direction.
     pub fn assign(&mut self, slot: u64, wave: u64) -> Assignment {
+        let mut parent = None;
         let (number, name, direction, row) = match (self.redo.clone(), &mut self.rows) {
             (Some(Redo { number, name, direction, row, .. }), _) => {
                 (number, name, direction.unwrap_or_else(|| self.picker.pick()), row)
             }
             (None, Some(rows)) => {
                 let (row, number) = rows.next_missing();
-                let direction = rows.pick(row, &mut self.picker);
+                parent = self.taste.parent_for(slot);
+                let liked = parent.as_ref().and_then(|parent| parent.direction.clone());
+                let direction = liked
+                    .filter(|it| rows.claim(row, it))
+                    .unwrap_or_else(|| rows.pick(row, &mut self.picker));
                 let batch = rows.batch();
                 (number, batch.names.name(row, number), direction, Some(batch.table.row(row)))
             }
             (None, None) => {
-                let direction = self.next_direction();
+                let direction;
+                (direction, parent) = self.next_direction(slot);
                 let (number, name) = self.numbering.next(&direction);
                 (number, name, direction, None)
             }
@@ -62,20 +72,32 @@ impl Memory {
             row,
             series: self.rows.as_ref().map(|rows| rows.batch().series.clone()),
             replaces: self.redo.is_some(),
-            costs: Vec::new(),
+            tried: Vec::new(),
             attempt: 1,
             rejections: 0,
             feedback: None,
             made_as: None,
             score: None,
-            parents: Vec::new(),
-            agent: None,
+            parents: parent.into_iter().map(|parent| parent.name).collect(),
+            is_polished: false,
         }
     }
 
-    /// The next of the user's own directions, or else a new one.
-    pub fn next_direction(&mut self) -> Direction {
-        self.given.pop_front().unwrap_or_else(|| self.picker.pick())
+    /// The next of the user's own directions, or else a new one with the liked variant that it descends from.
+    pub fn next_direction(&mut self, slot: u64) -> (Direction, Option<Known>) {
+        if let Some(given) = self.given.pop_front() {
+            return (given, None);
+        }
+        let parent = self.taste.parent_for(slot);
+        (self.taste.pick(parent.as_ref(), &mut self.picker), parent)
+    }
+
+    /// Takes in the stars and rejections as they are now. The job's own come first.
+    pub fn heed_marks(&mut self, job: &Job) -> Result<(), StoreError> {
+        let mut marks = marks(&job.out)?;
+        marks.extend(job.marks.iter().map(|(name, mark)| (name.clone(), *mark)));
+        self.taste.update(marks, self.digest.all());
+        Ok(())
     }
 
     /// How many of the user's own directions are left.
@@ -148,7 +170,9 @@ impl Memory {
         match self.row_of(assignment).zip(self.rows.as_mut()) {
             Some((row, rows)) => assignment.direction = rows.pick(row, &mut self.picker),
             None => {
-                assignment.direction = self.picker.pick();
+                let parent =
+                    assignment.parents.first().and_then(|name| self.taste.parent_named(name));
+                assignment.direction = self.taste.pick(parent, &mut self.picker);
                 if !assignment.replaces {
                     assignment.name = self.numbering.name(assignment.number, &assignment.direction);
                 }

@@ -112,6 +112,11 @@ impl Rows {
         self.note_number(row, open.number)
     }
 
+    /// Gives `row` this direction, unless it has had it.
+    pub fn claim(&mut self, row: usize, direction: &Direction) -> bool {
+        self.used.insert((row, hash(direction)))
+    }
+
     /// A direction that `row` has not had.
     pub fn pick(&mut self, row: usize, picker: &mut Picker) -> Direction {
         for _ in 0..self.palette_size {
@@ -125,7 +130,7 @@ impl Rows {
             }
         }
         let mut beyond = std::iter::repeat_with(|| picker.pick());
-        beyond.find(|it| self.used.insert((row, hash(it)))).expect("a picker never runs out")
+        beyond.find(|it| self.claim(row, it)).expect("a picker never runs out")
     }
 
     /// How many directions the palette has yet to draw.

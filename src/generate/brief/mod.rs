@@ -1,30 +1,34 @@
-//! What a maker is told. Pure.
+//! What agents are told.
 //!
 //! Beyond what the user gives, a brief stays under 8 KB however large the folder: each part has its
 //! own share.
+
+mod review;
+mod row;
 
 use std::fmt::Write;
 use std::path::Path;
 use std::sync::Arc;
 
+pub use review::{for_judge, for_planner, for_polish};
+use row::{filled, is_filled_whole, row_part, unasked_cells};
+
 use super::assignment::Assignment;
 use super::direction::ambition;
-use super::input::{Reference, template};
+use super::input::Reference;
 use super::memory::{Known, Memory};
 use super::{Count, Job, Redo};
 use crate::agent::Brief;
-use crate::gate::DIRECTORY_REPLY;
+use crate::gate::{DIRECTORY_REPLY, Exhibit};
 use crate::types::{Direction, first_bytes};
 
-const DIGEST_BYTES: usize = 2600;
+const DIGEST_BYTES: usize = 2200;
 const WAVE_MATE_BYTES: usize = 900;
 const DETAIL_BYTES: usize = 160;
 const STAGE_BYTES: usize = 400;
 const FEEDBACK_BYTES: usize = 2000;
-/// Far below the least that a provider caches.
-const SHORT_SPEC_BYTES: usize = 1024;
-const SAMPLED_ROWS: usize = 4;
-const SAMPLED_ROW_BYTES: usize = 400;
+const TASTE_BYTES: usize = 450;
+const EXCERPT_BYTES: usize = 700;
 
 /// What surrounds one maker.
 pub struct Setting<'a> {
@@ -41,7 +45,19 @@ pub fn shared(job: &Job) -> String {
     if job.small_agent {
         return job.spec.plain_text.clone();
     }
-    let delivery = if job.settings.oneshot && job.naming.pattern.is_directory() {
+    format!(
+        "You are making one variant of the specification below. Other agents make the others, each with a direction \
+         of its own. Meet every requirement of the specification, and let your direction decide what it leaves open; \
+         where the two conflict, the specification wins. Differ from the other variants in concept and structure, not \
+         only in surface. The name and number are already decided. {}\n\n{}",
+        delivery(job),
+        material(job)
+    )
+}
+
+/// How a variant is handed in.
+fn delivery(job: &Job) -> String {
+    if job.settings.oneshot && job.naming.pattern.is_directory() {
         DIRECTORY_REPLY.to_owned()
     } else if job.settings.oneshot {
         "Reply with the variant's complete content and nothing else.".to_owned()
@@ -52,43 +68,16 @@ pub fn shared(job: &Job) -> String {
              project, whose root is {}. Nobody will answer questions. Write each file whole, in one call. Once the variant is written, stop with one short sentence.",
             job.guidance.root.display()
         )
-    };
+    }
+}
+
+/// What a variant has to follow: the project's guidance, the references and the spec.
+fn material(job: &Job) -> String {
     let references = job.references.iter().map(|Reference { name, text }| {
         format!("<reference file={name:?}>\n{}\n</reference>\n\n", text.trim_end())
     });
-    format!(
-        "You are making one variant of the specification below. Other agents make the others, each with a direction \
-         of its own. Meet every requirement of the specification, and let your direction decide what it leaves open; \
-         where the two conflict, the specification wins. Differ from the other variants in concept and structure, not \
-         only in surface. The name and number are already decided. {delivery}\n\n{}{}{}",
-        job.guidance.text,
-        references.collect::<String>(),
-        if is_filled_whole(job) { String::new() } else { tagged(&job.spec.body) }
-    )
-}
-
-/// The part that every planner call of a run gets.
-pub fn for_planner(job: &Job) -> String {
-    let rows = job.batch.iter().map(|batch| {
-        let table = &batch.table;
-let named: Vec<_> = template::names(&job.spec.body).map(template::plain_name).collect();
-        let sample = (0..table.height()).step_by(table.height().div_ceil(SAMPLED_ROWS).max(1));
-        let lines = sample.map(|row| { let mut cells = table.row(row).cells;
-cells.retain(|column, _| !batch.is_named_in_spec || named.contains(&template::plain_name(column)));
-let row = serde_json::to_string(&cells).unwrap_or_default();
-            format!("{}\n", first_bytes(&row, SAMPLED_ROW_BYTES))
-        });
-        format!(
-            "\nIt is a template for each row of a table, so every value must suit every row, and none may \
-             choose the subject. Some rows:\n{}",
-            lines.collect::<String>()
-        )
-    });
-    format!(
-        "You plan how variants of the specification below can differ. You make no variant yourself.\n\n{}{}",
-        tagged(&job.spec.body),
-        rows.collect::<String>()
-    )
+    let spec = (!is_filled_whole(job)).then(|| tagged(&job.spec.body));
+    [job.guidance.text.clone()].into_iter().chain(references).chain(spec).collect()
 }
 
 /// One maker's whole brief.
@@ -119,12 +108,7 @@ fn own(job: &Job, assignment: &Assignment, setting: &Setting<'_>) -> String {
             usize::MAX,
         );
     }
-    let values =
-        assignment.direction.iter().map(|(axis, value)| match memory.picker.detail(axis, value) {
-            Some(detail) => format!("- {axis}: {value} ({})\n", first_bytes(detail, DETAIL_BYTES)),
-            None => format!("- {axis}: {value}\n"),
-        });
-    section(&mut text, "Your direction:", values, usize::MAX);
+    text += &direction_part(assignment, |axis, value| memory.picker.detail(axis, value));
     let stages =
         job.spec.stages_for(assignment.number).into_iter().map(|stage| format!("- {stage}\n"));
     section(&mut text, "At this number the specification asks for:", stages, STAGE_BYTES);
@@ -141,6 +125,7 @@ fn own(job: &Job, assignment: &Assignment, setting: &Setting<'_>) -> String {
         mates,
         WAVE_MATE_BYTES,
     );
+    text += &taste_part(job, assignment, memory, destination);
     let heading = "These variants exist already, so repeat none of their ideas:";
     let known: Box<dyn Iterator<Item = &Known>> = match memory.siblings(assignment) {
         Some(siblings) => Box::new(siblings),
@@ -162,52 +147,40 @@ fn own(job: &Job, assignment: &Assignment, setting: &Setting<'_>) -> String {
     text
 }
 
-/// A short spec is filled for each row. A longer one stays in the shared part, where it is cached,
-/// and each row gets the lines that change.
-fn is_filled_whole(job: &Job) -> bool {
-    job.batch.is_some() && job.spec.body.len() <= SHORT_SPEC_BYTES
-}
-
-fn row_part(job: &Job, assignment: &Assignment) -> String {
-    if assignment.row.is_none() {
-        return String::new();
-    }
+fn direction_part<'a>(
+    assignment: &Assignment,
+    detail: impl Fn(&str, &str) -> Option<&'a str>,
+) -> String {
+    let values = assignment.direction.iter().map(|(axis, value)| match detail(axis, value) {
+        Some(detail) => format!("- {axis}: {value} ({})\n", first_bytes(detail, DETAIL_BYTES)),
+        None => format!("- {axis}: {value}\n"),
+    });
     let mut text = String::new();
-    if is_filled_whole(job) {
-        text = format!("\n{}", tagged(&filled(&job.spec.body, assignment)));
-    } else {
-        let lines = job.spec.body.lines().filter(|line| line.contains('{'));
-        let changed = lines.filter_map(|line| {
-            Some(filled(line, assignment) + "\n").filter(|it| it.trim_end() != line.trim_end())
-        });
-        section(
-            &mut text,
-            "For this variant, the specification's lines with names in braces read:",
-            changed,
-            usize::MAX,
-        );
-    }
-    text + &unasked_cells(job, assignment)
-}
-
-/// The whole row, for a spec that names none of its columns.
-fn unasked_cells(job: &Job, assignment: &Assignment) -> String {
-    let mut text = String::new();
-    let row = assignment
-        .row
-        .iter()
-        .filter(|_| job.batch.as_ref().is_some_and(|batch| !batch.is_named_in_spec));
-    let cells = row.flat_map(|row| &row.cells).filter(|(_, cell)| !cell.is_empty());
-    let lines = cells.map(|(column, cell)| format!("- {column}: {}\n", cell.replace('\n', "\n  ")));
-    section(&mut text, "Make it for this:", lines, usize::MAX);
+    section(&mut text, "Your direction:", values, usize::MAX);
     text
 }
 
-fn filled(text: &str, assignment: &Assignment) -> String {
-    let Some(row) = &assignment.row else { return text.to_owned() };
-    let number = assignment.number.to_string();
-    template::fill(text, |name| if name == "n" { Some(&number) } else { row.cell(name) })
-        .into_owned()
+fn taste_part(job: &Job, assignment: &Assignment, memory: &Memory, destination: &Path) -> String {
+    let mut text = String::new();
+    for parent in assignment.parents.iter().filter_map(|name| memory.taste.parent_named(name)) {
+        let path = destination.with_file_name(&parent.name);
+        let sight = match job.settings.oneshot {
+            true => format!(
+                "It begins:\n{}",
+                quote(first_bytes(&Exhibit::of(&path).text, EXCERPT_BYTES))
+            ),
+            false => format!("You can read it at {}.\n", path.display()),
+        };
+        let _ = write!(
+            text,
+            "\nThe user liked this variant:\n{}Yours descends from it: keep its spirit and what your direction shares with it, \
+             but make a new work, with its own title, structure and words. {sight}",
+            parent.line()
+        );
+    }
+    let unliked = memory.taste.unliked.iter().map(Known::line);
+    section(&mut text, "The user did not like these, so stay far from them:", unliked, TASTE_BYTES);
+    text
 }
 
 fn redo_part(redo: &Redo, is_oneshot: bool) -> String {

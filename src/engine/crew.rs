@@ -1,0 +1,119 @@
+//! The agents of a run, and which of them serves which role.
+
+use super::budget::{Budget, Post, Seen};
+use super::forecast::Forecast;
+use super::journal;
+use crate::agent::Agent;
+use crate::store::{Store, StoreError};
+use crate::types::{Basis, Limits, Role, Spend, Usd};
+
+/// One agent, with one model.
+pub struct Member {
+    /// What is called.
+    pub agent: Box<dyn Agent>,
+    /// The one role that it serves. Members with none take turns at every other role.
+    pub only: Option<Role>,
+    /// Members with the same number share a rate limit. They are numbered from 0.
+    pub provider: usize,
+}
+
+/// A run's members, with what is known beforehand of their calls about one subject.
+pub struct Crew {
+    members: Vec<Member>,
+    forecasts: Vec<Forecast>,
+}
+
+impl Member {
+    /// A run's only agent.
+    pub fn sole(agent: impl Agent + 'static) -> Self {
+        Self { agent: Box::new(agent), only: None, provider: 0 }
+    }
+}
+
+impl Crew {
+    /// `subject` is what the calls are about, such as the spec. Reservations carry over from run
+    /// to run while it stays the same.
+    pub fn new(members: Vec<Member>, subject: &str) -> Self {
+        let forecasts = members.iter().map(|it| Forecast::new(&*it.agent, subject)).collect();
+        Self { members, forecasts }
+    }
+
+    /// What one call of each of `roles` may cost together, and what that rests on. Nothing is written.
+    pub fn expected_cost(
+        &self,
+        roles: &[Role],
+        store: Option<&Store>,
+    ) -> Result<(Usd, Basis), StoreError> {
+        let mut budget = Budget::new(Limits::default(), Spend::default());
+        let store =
+            store.map(|store| Ok::<_, StoreError>(store.has(&journal::SCHEMA)?.then_some(store)));
+        self.introduce(&mut budget, roles, store.transpose()?.flatten())?;
+        let dearest = |&role: &Role| {
+            let each = self
+                .posts(role)
+                .map(|post| self.forecasts[post.member].expected_cost(&budget, post));
+            each.max_by_key(|(cost, _)| *cost)
+        };
+        let costs = roles.iter().filter_map(dearest);
+        let total = costs.reduce(|(sum, basis), (cost, other)| {
+            (sum + cost, if basis == Basis::Measured { other } else { basis })
+        });
+        Ok(total.unwrap_or((Usd::ZERO, Basis::Guess)))
+    }
+
+    /// The members that serve `role`, in their order.
+    pub(super) fn posts(&self, role: Role) -> impl Iterator<Item = Post> + Clone {
+        let only = Some(role).filter(|&role| self.members.iter().any(|it| it.only == Some(role)));
+        let serving = (0..).zip(&self.members).filter(move |(_, member)| member.only == only);
+        serving.map(move |(member, _)| Post { role, member })
+    }
+
+    pub(super) fn member(&self, post: Post) -> &Member {
+        &self.members[post.member]
+    }
+
+    /// A member's name, where there are several to tell apart.
+    pub(super) fn name(&self, post: Post) -> Option<String> {
+        let name = self.member(post).agent.profile().name;
+        let has_namesake = (0..).zip(&self.members).any(|(index, other)| {
+            index != post.member && other.only.is_none() && other.agent.profile().name == name
+        });
+        let is_numbered = has_namesake && self.member(post).only.is_none();
+        (self.providers() > 1)
+            .then(|| if is_numbered { format!("{name} {}", post.member + 1) } else { name })
+    }
+
+    pub(super) fn providers(&self) -> usize {
+        self.members.iter().map(|member| member.provider + 1).max().unwrap_or(0)
+    }
+
+    /// Whether every role is still served, with only the providers that `is_active` passes.
+    pub(super) fn can_do_with(&self, is_active: impl Fn(usize) -> bool) -> bool {
+        self.members.iter().all(|member| {
+            self.members.iter().any(|other| other.only == member.only && is_active(other.provider))
+        })
+    }
+
+    /// Names a post among the stored reservations.
+    pub(super) fn account(&self, post: Post) -> String {
+        self.forecasts[post.member].account(post.role)
+    }
+
+    /// Tells `budget` what earlier runs saw of `roles`, unless it knows.
+    pub(super) fn introduce(
+        &self,
+        budget: &mut Budget,
+        roles: &[Role],
+        store: Option<&Store>,
+    ) -> Result<(), StoreError> {
+        for post in roles.iter().flat_map(|&role| self.posts(role)) {
+            if budget.seen(post).is_none() {
+                let seen = store.map_or(Ok(Seen::default()), |store| {
+                    store.with(|db| journal::seen(db, &self.account(post)))
+                })?;
+                budget.introduce(post, seen, self.forecasts[post.member].estimate);
+            }
+        }
+        Ok(())
+    }
+}
