@@ -43,7 +43,7 @@ pub struct Spend {
     pub tokens: u64,
     /// The part of the cost that stands for calls which died before they could report.
     pub estimated_usd: Usd,
-    /// Calls that finished without reporting a cost, and so are missing from it.
+    /// Calls that finished, or used tokens, without reporting a cost, and so are missing from it.
     pub unpriced_calls: u64,
 }
 

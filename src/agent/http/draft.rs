@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::agent::Tokens;
+use crate::agent::{Brief, Tokens};
 use crate::types::{Ending, Usd, estimate_tokens};
 
 /// What a stream has brought so far.
@@ -19,6 +19,8 @@ pub struct Draft {
     pub has_begun: bool,
     /// The model may have used tokens of which the stream shows nothing.
     pub may_hide_reasoning: bool,
+    /// The server is one that shortens a prompt which does not fit, and does not say so.
+    pub may_shorten_prompt: bool,
     /// Why the model stopped, once it has.
     pub ending: Option<Ending>,
     /// Nothing more will come.
@@ -47,6 +49,14 @@ impl Draft {
         let upstream = dollars(&usage["cost_details"]["upstream_inference_cost"]);
         let upstream = upstream.filter(|_| usage["is_byok"] == true).unwrap_or_default();
         self.cost = dollars(&usage["cost"]).map(|cost| cost + upstream).or(self.cost);
+    }
+
+    /// Whether the model saw only part of `brief`: the count is then the size of its window, which
+    /// is a round one, or it is far too low.
+    pub fn lost_part_of(&self, brief: &Brief) -> bool {
+        let fewest = (brief.shared.chars().count() + brief.own.chars().count()) as u64 / 8;
+        let counted = self.tokens.prompt();
+        self.may_shorten_prompt && counted > 0 && (counted.is_multiple_of(1024) || counted < fewest)
     }
 
     /// The server's counts, with what they lack judged from the text. `prompt` is the brief's size.

@@ -40,6 +40,8 @@ pub struct Exchange<'a> {
     /// A request is out that the server has not turned down, so it may be billed.
     is_billable: bool,
     draft: Draft,
+    /// Explains an ending that has no text of its own.
+    remark: String,
 }
 
 impl<'a> Exchange<'a> {
@@ -54,6 +56,7 @@ impl<'a> Exchange<'a> {
             affordable: None,
             is_billable: false,
             draft: Draft { may_hide_reasoning: true, ..Draft::default() },
+            remark: String::new(),
         }
     }
 
@@ -64,15 +67,25 @@ impl<'a> Exchange<'a> {
             () = interrupt.cancelled() => Ending::Interrupted,
             ending = self.converse() => ending,
         };
-        let reply = without_reasoning(&self.draft.text).to_owned();
-        let ending = self.draft.ending.take().unwrap_or(cut_short);
+        let mut ending = self.draft.ending.take().unwrap_or(cut_short);
+        let mut stderr = std::mem::take(&mut self.remark);
+        if self.draft.lost_part_of(&self.call.brief) {
+            ending = Ending::Overflow;
+            let seen = self.draft.tokens.prompt();
+            stderr = format!("Ollama cut the brief to {seen} tokens; raise OLLAMA_CONTEXT_LENGTH");
+        } else if let (Ending::CutOff, Some(limit)) = (&ending, self.affordable) {
+            stderr = format!("--max-cost left room for {limit} tokens");
+        }
         let usage = self.usage(&ending);
-        let stderr = match (&ending, self.affordable) {
-            (Ending::CutOff, Some(limit)) => format!("--max-cost left room for {limit} tokens"),
-            _ => String::new(),
-        };
-        let reply = if ending == Ending::Done { reply } else { String::new() };
-        Attempt { ending, usage, reply, stderr, denial: None, log: self.draft.text }
+        let reply = if ending == Ending::Done { without_reasoning(&self.draft.text) } else { "" };
+        Attempt {
+            ending,
+            usage,
+            reply: reply.to_owned(),
+            stderr,
+            denial: None,
+            log: self.draft.text,
+        }
     }
 
     /// Returns the ending that holds unless the model has given one.
@@ -190,8 +203,17 @@ impl<'a> Exchange<'a> {
         Ending::Crashed("the stream ended before the reply did".to_owned())
     }
 
-    fn ending_for(&self, failure: &Failure) -> Ending {
-        failure.ending(&self.agent.endpoint, self.agent.has_served.load(Relaxed))
+    fn ending_for(&mut self, failure: &Failure) -> Ending {
+        let ending = failure.ending(&self.agent.endpoint, self.agent.has_served.load(Relaxed));
+        match ending {
+            Ending::Overflow => self.remark.clone_from(&failure.said),
+            Ending::RateLimited(_) if !self.agent.has_explained_pause.swap(true, Relaxed) => {
+                let notice = format!("waiting for the server ({})", failure.said);
+                (self.io.report)(Progress::Notice(notice));
+            }
+            _ => {}
+        }
+        ending
     }
 
     /// Once the model has begun, an error has cost money, so it counts as an attempt.

@@ -124,6 +124,9 @@ impl Failure {
             fatal("the server has no such model", "check --model and --base-url")
         } else if matches!(status, 401 | 403) || self.is(&["authentication_error"]) {
             fatal("the server refused access", &endpoint.key_remedy())
+        } else if status == 429 && said.contains("Request too large") {
+            let remedy = "raise that limit, or lower --agent-arg max_completion_tokens=N";
+            fatal("one request is more than the account's rate limit", remedy)
         } else if matches!(status, 429 | 503 | 529) || self.is(&BUSY_CODES) {
             Ending::RateLimited(self.wait)
         } else if matches!(status, 300..400) {

@@ -37,6 +37,8 @@ pub struct HttpAgent {
     warmth: Warmth,
     /// Some reply has begun, so a lost connection is an outage and no wrong address.
     has_served: AtomicBool,
+    /// The user has been told why the server pushes back.
+    has_explained_pause: AtomicBool,
     /// The most output tokens that a finished reply has had.
     longest_reply: AtomicU64,
     /// The lowest limit on a reply that the server has found too high.
@@ -57,12 +59,13 @@ impl HttpAgent {
             server: OnceCell::new(),
             warmth: Warmth::default(),
             has_served: AtomicBool::new(false),
+            has_explained_pause: AtomicBool::new(false),
             longest_reply: AtomicU64::new(0),
             refused_limit: AtomicU64::new(u64::MAX),
         })
     }
 
-    /// The model, where it does not depend on what the server lists.
+    /// The model, as far as it can be told without asking the server.
     fn chosen_model(&self) -> Option<&str> {
         let has_default = self.api == Api::Anthropic || self.endpoint.is_providers_own();
         self.options.model.as_deref().or(has_default.then_some(self.api.provider().default_model))
@@ -73,7 +76,7 @@ impl HttpAgent {
     }
 
     async fn server(&self) -> Result<&Server, Unready> {
-        let reach = || Server::reach(self.api, &self.endpoint, self.chosen_model());
+        let reach = || Server::reach(self.api, &self.endpoint, self.options.model.as_deref());
         self.server.get_or_try_init(reach).await
     }
 

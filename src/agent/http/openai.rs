@@ -61,6 +61,7 @@ fn version(model: &str) -> Option<(u32, u32)> {
 pub fn read(event: &Value, draft: &mut Draft) {
     let choice = &event["choices"][0];
     let delta = &choice["delta"];
+    draft.may_shorten_prompt |= event["system_fingerprint"] == "fp_ollama";
     draft.write(&delta["content"]);
     // Mistral sends a list of parts, with reasoning among them.
     let parts = delta["content"].as_array().into_iter().flatten();

@@ -29,7 +29,7 @@ impl Server {
     pub async fn reach(
         api: Api,
         endpoint: &Endpoint,
-        model: Option<&str>,
+        given: Option<&str>,
     ) -> Result<Self, Unready> {
         let client = endpoint.client()?;
         let mut url = endpoint.url(&["models"]);
@@ -43,13 +43,19 @@ impl Server {
                 Vec::<Value>::new()
             }
         };
+        let usual = api.provider().default_model;
+        let has_usual = match &listed[..] {
+            [] => api == Api::Anthropic,
+            listed => listed.iter().any(|entry| entry["id"] == usual),
+        };
+        let model = given.or((has_usual || endpoint.is_providers_own()).then_some(usual));
         let entry = match (model, &listed[..]) {
             (_, []) => Value::Null,
             (None, [only]) => only.clone(),
             (None, several) => return Err(ask_to_choose(several)),
             (Some(model), _) => match listed.iter().find(|entry| entry["id"] == model) {
                 Some(entry) => entry.clone(),
-                None => look_up(api, &client, endpoint, model).await?,
+                None => look_up(&client, endpoint, model).await?,
             },
         };
         let model = model.or(entry["id"].as_str()).map(str::to_owned);
@@ -86,17 +92,12 @@ impl Server {
 }
 
 /// Asks about a model that is not listed, as an alias is not.
-async fn look_up(
-    api: Api,
-    client: &Client,
-    endpoint: &Endpoint,
-    model: &str,
-) -> Result<Value, Unready> {
+async fn look_up(client: &Client, endpoint: &Endpoint, model: &str) -> Result<Value, Unready> {
     get(client, endpoint.url(&["models", model]), endpoint).await.or_else(|failure| {
-        let is_clear = match api {
-            Api::Anthropic => endpoint.is_providers_own() && failure.is(&["not_found_error"]),
-            Api::OpenAi => failure.is(&["model_not_found"]),
-        };
+        // A server that has no such page may use the same code, and may quote the path.
+        let is_about_model = failure.said.contains(model) && !failure.said.contains("models/");
+        let is_clear = failure.is(&["model_not_found"])
+            || (failure.is(&["not_found_error"]) && is_about_model);
         if is_clear {
             refuse(&failure, endpoint)?;
         }

@@ -243,8 +243,11 @@ impl Budget {
             Ending::Done => known,
             _ => Usage::default(),
         };
-        self.spent += bill(usage, stand_in);
-        self.spent.unpriced_calls += u64::from(*ending == Ending::Done && known.cost.is_none());
+        let billed = bill(usage, stand_in);
+        let has_worked = *ending == Ending::Done || usage.tokens > Some(0);
+        let is_unpriced = has_worked && known.cost.is_none() && billed.cost_usd == Usd::ZERO;
+        self.spent += billed;
+        self.spent.unpriced_calls += u64::from(is_unpriced);
     }
 
     pub fn prove(&mut self, post: Post) {

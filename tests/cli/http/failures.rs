@@ -54,6 +54,7 @@ fn what_only_the_user_can_mend_stops_the_run_at_once() {
         (Anthropic, error(400, invalid("This model has no effort")), "has no effort"),
         (OpenAi, error(429, json!({"type": "insufficient_quota"})), "no credit"),
         (OpenAi, stream(&[json!({"error": {"code": 402, "message": "Top up"}})]), "no credit"),
+        (OpenAi, error(429, json!({"message": "Request too large for m"})), "rate limit"),
         (OpenAi, error(404, json!("model 'x' not found")), "model 'x' not found"),
         (OpenAi, Answer::new(200, "text/html", "<p>Welcome".to_owned()), "--base-url"),
     ] {
@@ -79,7 +80,7 @@ fn pushing_back_is_waited_out_and_spends_neither_attempt_nor_money() {
         (Running::start(&mut scene.command("2 --retries 0 --wave-size 1")), scene)
     });
     for (running, _scene) in runs {
-        let outcome = running.wait().exits(0);
+        let outcome = running.wait().exits(0).says("waiting for the server");
         assert_eq!((outcome.events("paused").len(), cost(&outcome)), (1, 2.0 * COST));
     }
 }
@@ -103,6 +104,23 @@ fn a_brief_that_does_not_fit_ends_the_run_for_context() {
     ] {
         let outcome = Scene::new(api, move |_, _| error(400, fault.clone())).run("9");
         assert_eq!(outcome.summary(&["stop", "cost_usd"]), json!(["context", 0.0]));
+    }
+}
+
+/// Ollama 0.24 answers so, with no other sign.
+#[test]
+fn a_brief_that_ollama_has_shortened_makes_no_variant() {
+    for (counted, code) in [(4096, 3), (2050, 3), (5223, 0)] {
+        let scene = Scene::new(OpenAi, move |call, _| {
+            let mut events = OpenAi.events(&words(call), "stop");
+            *events.last_mut().unwrap() = json!({"system_fingerprint": "fp_ollama", "choices": [],
+                "usage": {"prompt_tokens": counted, "completion_tokens": 100}});
+            stream(&events)
+        });
+        scene.project.write("spec.md", format!("# Note\n\n{}", "Mention the wind. ".repeat(1000)));
+        let outcome = scene.run("1 --retries 5").exits(code);
+        assert_eq!(outcome.stderr.contains("OLLAMA_CONTEXT_LENGTH"), code != 0);
+        assert_eq!(scene.project.variants().is_empty(), code != 0);
     }
 }
 

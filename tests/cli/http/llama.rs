@@ -1,11 +1,12 @@
 //! Both agents against llama.cpp's own server, with a real model.
 
-use std::collections::BTreeSet;
 use std::net::TcpListener;
 
 use super::*;
 
 const SPEC: &str = "# Poem\n\nWrite a poem of four short lines about rain.\n";
+/// A model this small may never stop by itself.
+const ONE_LINE: &str = r#"root ::= "Rain " [a-z ]{20,40}"#;
 
 /// The server is killed when the first is dropped.
 fn start_server(project: &Project) -> (Running, String) {
@@ -20,7 +21,8 @@ fn start_server(project: &Project) -> (Running, String) {
         "--model smol.gguf --host 127.0.0.1 --port {port} --api-key {KEY} --offline \
          --ctx-size 4096 --parallel 2 --threads 1 --seed 1"
     );
-    let server = Running::start(project.isolated(&program).args(options.split(' ')));
+    let mut command = project.isolated(&program);
+    let server = Running::start(command.args(options.split(' ')).args(["--grammar", ONE_LINE]));
     server.await_stderr("server is listening");
     (server, format!("http://127.0.0.1:{port}"))
 }
@@ -38,14 +40,13 @@ fn a_real_server_makes_variants_and_its_failures_are_told_apart() {
     };
 
     for api in [OpenAi, Anthropic] {
-        // A model this small may never stop, so it is stopped at the end of its first sentence.
-        let stop = format!("--agent-arg {}=[\".\"]", api.pick("stop_sequences", "stop"));
         let poems = scene(api);
-        let outcome = poems.run(&format!("2 --seed 1 --dedup off --price 1/1/1/1 {stop}")).exits(0);
-        let texts = poems.project.variants().into_iter();
-        let texts: BTreeSet<_> =
-            texts.map(|name| poems.project.read(&format!("out/{name}"))).collect();
-        assert!(!texts.is_empty() && texts.iter().all(|text| text.contains(' ')), "{texts:?}");
+        let outcome =
+            poems.run("2 --name poem_{n}.txt --seed 1 --dedup off --price 1/1/1/1").exits(0);
+        for name in ["out/poem_1.txt", "out/poem_2.txt"] {
+            let text = poems.project.read(name);
+            assert!(text.starts_with("Rain ") && (20..=45).contains(&text.len()), "{text}");
+        }
         let tokens = outcome.summary(&["tokens"])[0].as_f64().unwrap();
         assert!(tokens > 300.0 && cost(&outcome) == tokens / 1e6, "{}", outcome.stdout);
         assert!(!outcome.stderr.contains("estimated from the text"));

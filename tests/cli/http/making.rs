@@ -98,9 +98,11 @@ fn a_directory_comes_in_one_reply_whole_or_not_at_all() {
 
 #[test]
 fn a_servers_only_model_needs_no_name_and_one_of_several_does() {
-    let scene = Scene::listing(OpenAi, json!([{"id": "tiny"}]), |call, _| OpenAi.note(call));
-    scene.run("1").exits(0);
-    assert_eq!(scene.asked()[0].body["model"], "tiny");
+    for api in [Anthropic, OpenAi] {
+        let scene = Scene::listing(api, json!([{"id": "tiny"}]), move |call, _| api.note(call));
+        scene.run("1").exits(0).says("no price is known for tiny");
+        assert_eq!(scene.asked()[0].body["model"], "tiny");
+    }
 
     let models = json!([{"id": "tiny"}, {"id": "huge"}]);
     let scene = Scene::listing(OpenAi, models, |call, _| OpenAi.note(call));

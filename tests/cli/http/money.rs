@@ -20,6 +20,13 @@ fn a_cap_with_no_price_is_refused_before_any_request() {
 }
 
 #[test]
+fn an_unpriced_failure_is_not_shown_as_free() {
+    let cut_off = |_, _: &Value| stream(&OpenAi.events("Rain", "length"));
+    let scene = Scene::listing(OpenAi, json!([{"id": "tiny"}]), cut_off);
+    assert!(!scene.run("1").exits(1).says("cost not reported").stderr.contains("$0.00"));
+}
+
+#[test]
 fn a_list_price_on_another_server_is_said_to_be_one() {
     let scene = Scene::new(OpenAi, |call, _| OpenAi.note(call));
     scene.run("1").exits(0).says("the list price of gpt-6.2-sol");
