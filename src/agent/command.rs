@@ -7,8 +7,8 @@ use futures::future::BoxFuture;
 
 use super::reasoning::without_reasoning;
 use super::{
-    Access, Agent, AgentOptions, Call, Io, Payer, Price, Pricing, Profile, Progress, Unready,
-    read_usage,
+    Access, Agent, AgentOptions, Call, Io, MAX_REPLY_BYTES, Payer, Price, Pricing, Profile,
+    Progress, Unready, read_usage,
 };
 use crate::process::{Command, Processes, Status, Tail};
 use crate::types::{Attempt, Ending, Usage};
@@ -17,7 +17,6 @@ use crate::types::{Attempt, Ending, Usage};
 const RATE_LIMITED: i32 = 75;
 /// The shell's codes for a program that cannot be run, or is not there.
 const NOT_RUNNABLE: [i32; 2] = [126, 127];
-const MAX_REPLY_BYTES: usize = 16 << 20;
 
 /// An agent that the user supplies as a shell command.
 pub struct CommandAgent {

@@ -1,8 +1,10 @@
 //! The files given to `--mcp-config`, in the `mcpServers` form that most clients share.
 
 use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
 
 use indexmap::IndexMap;
+use regex::{Captures, Regex};
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
@@ -12,6 +14,29 @@ use crate::types::one_line;
 /// One server's entry: a `command` with `args` and `env`, or a `url` with `type` and `headers`.
 /// It may hold keys.
 pub type Server = Map<String, Value>;
+
+/// Where an agent runs, these would not name the folder in which the run was started.
+pub const PROJECT_VARIABLES: [&str; 2] = ["PWD", "CLAUDE_PROJECT_DIR"];
+
+/// `${NAME}`, or `${NAME:-default}`.
+pub static REFERENCE: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"\$\{([A-Za-z_]\w*)(?::-([^}]*))?\}").expect("a valid expression")
+});
+
+/// `text` with its references filled in, for an agent that does not do that itself.
+pub fn expand(text: &str, start: &Path) -> Result<String, String> {
+    let mut unset = None;
+    let expanded = REFERENCE.replace_all(text, |reference: &Captures<'_>| {
+        let name = &reference[1];
+        let folder = PROJECT_VARIABLES.contains(&name).then(|| start.display().to_string());
+        let default = reference.get(2).map(|default| default.as_str().to_owned());
+        folder.or(std::env::var(name).ok()).or(default).unwrap_or_else(|| {
+            unset = Some(format!("needs ${name}, which is not set"));
+            String::new()
+        })
+    });
+    unset.map_or(Ok(expanded.into_owned()), Err)
+}
 
 #[derive(Deserialize)]
 struct File {

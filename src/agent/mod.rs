@@ -1,16 +1,27 @@
 //! Whatever turns a brief into work: one trait, and one file or folder for each agent.
 
+mod activity;
 mod call;
 mod claude;
+mod codex;
 mod command;
+mod failure;
+mod gemini;
+mod headless;
 mod http;
+mod lines;
 #[cfg(feature = "local")]
 mod local;
 mod mcp;
+mod opencode;
 mod options;
 mod prices;
+mod program;
+mod reach;
 mod reasoning;
 mod usage_file;
+
+use std::path::Path;
 
 use futures::future::BoxFuture;
 
@@ -22,10 +33,32 @@ pub use http::{Api, HttpAgent};
 pub use local::LocalAgent;
 pub use options::AgentOptions;
 pub use prices::{InvalidRates, Price, Pricing, Rates, Tokens};
+pub use program::Program;
 pub use usage_file::read_usage;
 
 use crate::process::Processes;
-use crate::types::{Attempt, Usage};
+use crate::types::{Attempt, Usage, Usd};
+use activity::quote;
+use headless::Headless;
+
+/// The use of a call that is known to have bought nothing.
+const NOTHING: Usage = Usage { cost: Some(Usd::ZERO), tokens: Some(0) };
+const MAX_REPLY_BYTES: usize = 16 << 20;
+
+/// Codex, for a run that was started in `start` and publishes to `out`.
+pub fn codex(options: AgentOptions, start: &Path, out: &Path) -> impl Agent + use<> {
+    Headless::<codex::Codex>::new(options, start, out)
+}
+
+/// Gemini CLI, likewise.
+pub fn gemini(options: AgentOptions, start: &Path, out: &Path) -> impl Agent + use<> {
+    Headless::<gemini::Gemini>::new(options, start, out)
+}
+
+/// opencode, likewise.
+pub fn opencode(options: AgentOptions, start: &Path, out: &Path) -> impl Agent + use<> {
+    Headless::<opencode::Opencode>::new(options, start, out)
+}
 
 /// Something that can be called with a brief. It keeps no budget, retries nothing and sets no
 /// time limit: the engine does.

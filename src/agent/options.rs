@@ -63,6 +63,31 @@ impl AgentOptions {
         values.into_iter().flat_map(each).collect()
     }
 
+    /// Each rule in `--allowed-tools`, such as `Read` or `Bash(git log *)`.
+    pub(super) fn tool_rules(&self) -> Vec<String> {
+        let mut depth = 0_u32;
+        let is_gap = |c: char| {
+            depth = (depth + u32::from(c == '(')).saturating_sub(u32::from(c == ')'));
+            depth == 0 && (c == ',' || c.is_whitespace())
+        };
+        let lists = self.allowed_tools.join(" ");
+        lists.split(is_gap).filter(|rule| !rule.is_empty()).map(str::to_owned).collect()
+    }
+
+    /// The tools that those rules name.
+    pub(super) fn tool_names(&self) -> Vec<String> {
+        let name = |rule: String| rule.split('(').next().unwrap_or_default().to_owned();
+        self.tool_rules().into_iter().map(name).collect()
+    }
+
+    /// All of this that decides what a call of the agent `name` to `model` costs.
+    pub(super) fn identity(&self, name: &str, model: Option<&str>) -> String {
+        let [model, effort] = [model, self.effort.as_deref()].map(|it| it.unwrap_or("default"));
+        let tools = self.flags().into_iter().filter(|(flag, _)| Self::TOOL_FLAGS.contains(flag));
+        let tools: String = tools.map(|(flag, value)| format!(" {flag} {value}")).collect();
+        format!("{name} {model} {effort}{tools}")
+    }
+
     /// Fails if any of `flags` was given, so that none is ever ignored. `who` cannot honour them.
     pub fn refuse(&self, who: &str, flags: &[&str]) -> Result<(), Unready> {
         let mut given: Vec<_> = self.flags().into_iter().map(|(flag, _)| flag).collect();

@@ -5,13 +5,13 @@ use std::path::PathBuf;
 use clap::{Args, ValueEnum};
 
 use super::exit::Refusal;
-use crate::agent::{AgentOptions, Api, Rates};
+use crate::agent::{AgentOptions, Api, Program, Rates};
 use crate::job::{AgentChoice, Agents};
 
 #[derive(Args)]
 #[command(next_help_heading = "Agent")]
 pub struct AgentFlags {
-    /// Who makes the variants [default: claude if it is on PATH, else local]
+    /// Who makes the variants [default: the first of claude, codex, gemini and opencode on PATH, else local]
     ///
     /// NAME:MODEL gives its model too. Repeat it for several, which take turns.
     #[arg(long, value_name = "NAME", value_parser = named)]
@@ -63,6 +63,9 @@ pub struct AgentFlags {
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
 enum AgentName {
     Claude,
+    Codex,
+    Gemini,
+    Opencode,
     Anthropic,
     Openai,
     Local,
@@ -160,16 +163,21 @@ impl AgentFlags {
 
 impl AgentName {
     fn installed() -> Self {
-        if which::which("claude").is_ok() || !cfg!(feature = "local") {
-            Self::Claude
-        } else {
-            Self::Local
+        match Program::first_installed() {
+            Some(program) => {
+                Self::from_str(program.name, false).expect("each program is named here")
+            }
+            None if cfg!(feature = "local") => Self::Local,
+            None => Self::Claude,
         }
     }
 
     fn with(self, options: AgentOptions) -> Result<AgentChoice, Refusal> {
         match self {
             Self::Claude => Ok(AgentChoice::Claude(options)),
+            Self::Codex => Ok(AgentChoice::Codex(options)),
+            Self::Gemini => Ok(AgentChoice::Gemini(options)),
+            Self::Opencode => Ok(AgentChoice::Opencode(options)),
             Self::Anthropic => Ok(AgentChoice::Http(Api::Anthropic, options)),
             Self::Openai => Ok(AgentChoice::Http(Api::OpenAi, options)),
             Self::Local => match options.flags().iter().find(|(flag, _)| *flag != "--model") {

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
-use crate::agent::{Agent, AgentOptions, Api, ClaudeAgent, CommandAgent, HttpAgent, Unready};
+use crate::agent::{self, Agent, AgentOptions, Api, ClaudeAgent, CommandAgent, HttpAgent, Unready};
 
 /// An agent with its options. It holds no key.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -12,6 +12,12 @@ use crate::agent::{Agent, AgentOptions, Api, ClaudeAgent, CommandAgent, HttpAgen
 pub enum AgentChoice {
     /// Claude Code.
     Claude(AgentOptions),
+    /// Codex.
+    Codex(AgentOptions),
+    /// Gemini CLI.
+    Gemini(AgentOptions),
+    /// opencode.
+    Opencode(AgentOptions),
     /// A model's HTTP API.
     Http(Api, AgentOptions),
     /// The embedded model: a Hugging Face repository or a folder, or the default.
@@ -28,6 +34,9 @@ impl AgentChoice {
                 options.refuse("Claude Code reports its own cost, so it", &["--price"])?;
                 Box::new(ClaudeAgent::new(options, project.to_owned(), out.to_owned()))
             }
+            Self::Codex(options) => Box::new(agent::codex(options, project, out)),
+            Self::Gemini(options) => Box::new(agent::gemini(options, project, out)),
+            Self::Opencode(options) => Box::new(agent::opencode(options, project, out)),
             Self::Command(script, options) => {
                 Box::new(CommandAgent::new(script, options, project.to_owned()))
             }
@@ -39,9 +48,12 @@ impl AgentChoice {
     /// The options, for an agent that takes them.
     pub(super) fn options(&self) -> AgentOptions {
         match self {
-            Self::Claude(options) | Self::Http(_, options) | Self::Command(_, options) => {
-                options.clone()
-            }
+            Self::Claude(options)
+            | Self::Codex(options)
+            | Self::Gemini(options)
+            | Self::Opencode(options)
+            | Self::Http(_, options)
+            | Self::Command(_, options) => options.clone(),
             Self::Local(_) => AgentOptions::default(),
         }
     }

@@ -69,6 +69,18 @@ impl Processes {
         interrupt: &CancellationToken,
         on_stdout: impl FnMut(&[u8]),
     ) -> io::Result<Exit> {
+        self.follow(command, stdin, interrupt, on_stdout, |_| {}).await
+    }
+
+    /// As [`Self::run`], and also hands on stderr as it comes.
+    pub async fn follow(
+        &self,
+        command: &Command,
+        stdin: &[u8],
+        interrupt: &CancellationToken,
+        on_stdout: impl FnMut(&[u8]),
+        mut on_stderr: impl FnMut(&[u8]),
+    ) -> io::Result<Exit> {
         let mark = format!("{}/{}", self.mark, self.started.fetch_add(1, Ordering::Relaxed));
         let command = command.clone().env(MARK_VARIABLE, format!("{mark}/"));
         let (their_stdin, our_stdin) = io::pipe()?;
@@ -82,7 +94,10 @@ impl Processes {
             let streams = futures::future::join3(
                 feed(our_stdin.into(), stdin),
                 drain(our_stdout.into(), on_stdout),
-                drain(our_stderr.into(), |chunk| stderr.push(chunk)),
+                drain(our_stderr.into(), |chunk| {
+                    on_stderr(chunk);
+                    stderr.push(chunk);
+                }),
             );
             let mut streams = std::pin::pin!(futures::future::maybe_done(streams));
             let mut answer = std::pin::pin!(await_answer(&mut keeper, interrupt));

@@ -6,8 +6,10 @@ use std::time::Duration;
 use jiff::Timestamp;
 
 use super::event::{Outcome, Retry};
+use crate::agent::failure::{self, Cause};
+use crate::agent::{Program, quote};
 use crate::process::{Exit, Status};
-use crate::types::{Ending, first_bytes, one_line};
+use crate::types::Ending;
 
 /// What a call's events have established.
 #[derive(Debug, Default)]
@@ -112,37 +114,23 @@ impl<'a> Failure<'a> {
     fn ending(self, facts: &Facts, reached: bool) -> Ending {
         let Self { kinds, status, wait, said } = self;
         let is = |kind| kinds.contains(&Some(kind));
-        let fatal = |cause, remedy| Ending::Fatal(format!("{cause} ({said}): {remedy}"));
-        let status = status.unwrap_or_default();
-        let cut_off_from_provider = is("connection_failed") || is("request_timeout");
-        if is("prompt_too_long") || is("blocking_limit") || status == 413 {
-            Ending::Overflow
-        } else if is("max_output_tokens") {
-            Ending::CutOff
-        } else if is("usage_limit_reached") || (status == 429 && facts.used_up.is_some()) {
-            Ending::UsageLimit(facts.used_up.flatten())
-        } else if is("billing_error") || status == 402 {
-            fatal("the account has no credit", "add some, or use another login")
-        } else if is("authentication_failed") || matches!(status, 401 | 403) {
-            let remedy = "check the API key, or run `claude auth login`";
-            fatal("Claude Code's credentials were refused", remedy)
-        } else if is("model_not_found") || status == 404 {
-            fatal("the provider has no such model", "check --model and the base URL")
-        } else if is("rate_limit") || is("overloaded") || matches!(status, 429 | 503 | 529) {
-            Ending::RateLimited(wait)
-        } else if reached && (cut_off_from_provider || (status >= 500 && !facts.answered)) {
-            // An outage is waited out, as it would otherwise use up every attempt in seconds.
-            Ending::RateLimited(None)
-        } else if cut_off_from_provider {
-            fatal("Claude Code cannot reach its provider", "check the network and the base URL")
-        } else {
-            Ending::Failed(said)
-        }
+        let by_status = Cause::of_status(status.unwrap_or_default().into());
+        let cause = match by_status {
+            _ if is("prompt_too_long") || is("blocking_limit") => Cause::Overflow,
+            _ if is("max_output_tokens") => Cause::CutOff,
+            _ if is("usage_limit_reached") || (status == Some(429) && facts.used_up.is_some()) => {
+                Cause::UsageLimit(facts.used_up.flatten())
+            }
+            _ if is("billing_error") => Cause::NoCredit,
+            _ if is("authentication_failed") => Cause::Credentials,
+            _ if is("model_not_found") => Cause::NoSuchModel,
+            Cause::RateLimit(_) => Cause::RateLimit(wait),
+            _ if is("rate_limit") || is("overloaded") => Cause::RateLimit(wait),
+            _ if is("connection_failed") || is("request_timeout") => Cause::Unreachable,
+            cause => cause,
+        };
+        failure::Failure { cause, said }.ending(Program::CLAUDE, facts.answered, reached)
     }
-}
-
-fn quote(text: &str) -> String {
-    one_line(first_bytes(text, 300))
 }
 
 #[cfg(test)]

@@ -7,35 +7,6 @@ use serde_json::Value;
 
 use crate::types::Usd;
 
-/// Many times the longest reply that a model can give.
-const MAX_LINE_BYTES: usize = 16 << 20;
-
-/// Cuts a stream into events, skipping lines that are too long or are no event.
-#[derive(Default)]
-pub struct Lines {
-    line: Vec<u8>,
-    too_long: bool,
-}
-
-impl Lines {
-    pub fn push(&mut self, chunk: &[u8], mut on_event: impl FnMut(Event)) {
-        for piece in chunk.split_inclusive(|&byte| byte == b'\n') {
-            self.too_long |= self.line.len() + piece.len() > MAX_LINE_BYTES;
-            if !self.too_long {
-                self.line.extend(piece);
-            }
-            if piece.ends_with(b"\n") {
-                let Self { line, too_long } = std::mem::take(self);
-                match serde_json::from_slice(&line) {
-                    Ok(event) if !too_long => on_event(event),
-                    Ok(_) => {}
-                    Err(error) => tracing::debug!(%error, "skipped a line from Claude Code"),
-                }
-            }
-        }
-    }
-}
-
 #[derive(Debug, Deserialize)]
 #[serde(tag = "type", rename_all = "snake_case")]
 pub enum Event {
@@ -233,23 +204,4 @@ pub struct ModelUse {
 pub struct Denial {
     pub tool_name: String,
     pub tool_input: Value,
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn events_survive_any_chunking_and_any_neighbour() {
-        let flood = "x".repeat(MAX_LINE_BYTES + 1);
-        let result = r#"{"result":"é","type":"result"}"#;
-        for (stream, size) in [("warning\n".to_owned(), 1), (flood + "\n", 1 << 14)] {
-            let (mut lines, mut events) = (Lines::default(), Vec::new());
-            for chunk in format!("{stream}{result}\r\n").as_bytes().chunks(size) {
-                lines.push(chunk, |event| events.push(event));
-                assert!(lines.line.len() <= MAX_LINE_BYTES);
-            }
-            assert!(matches!(&events[..], [Event::Result(it)] if it.result == Some("é".into())));
-        }
-    }
 }

@@ -7,7 +7,7 @@ use serde_json::json;
 use super::settings::Settings;
 use super::wanted::Wanted;
 use super::{rules, servers};
-use crate::agent::{Access, AgentOptions, Io, Unready, mcp};
+use crate::agent::{Access, AgentOptions, Io, Program, Unready, mcp, reach};
 use crate::process::Command;
 use crate::project::{Project, resolve};
 use crate::types::Usd;
@@ -55,18 +55,11 @@ pub struct Launcher {
 
 impl Launcher {
     pub fn new(options: &AgentOptions, project: &Path, out: &Path) -> Result<Self, Unready> {
-        let program = which::which("claude").map_err(|_| {
-            Unready(
-                "Claude Code is not installed: there is no `claude` on PATH. Install it with \
-                 `npm install -g @anthropic-ai/claude-code`, or choose another --agent"
-                    .to_owned(),
-            )
-        })?;
+        let program = Program::CLAUDE.find()?;
         let mut options = options.clone();
         options.effort = options.effort.map(|effort| effort.to_lowercase());
-        if let Some(effort) = options.effort.as_deref().filter(|effort| !EFFORTS.contains(effort)) {
-            let known = EFFORTS.join(", ");
-            return Err(Unready(format!("Claude Code has no --effort `{effort}`: use {known}")));
+        if let Some(effort) = &options.effort {
+            Program::CLAUDE.check_effort(effort, &EFFORTS)?;
         }
         let around = Project::around(project);
         let mut settings = Settings::load(&resolve(project), &around.root)?;
@@ -76,8 +69,7 @@ impl Launcher {
         let wanted = Wanted::new(&options, servers.keys().cloned().collect());
         let servers =
             (!servers.is_empty()).then(|| servers::config(servers, project, &mut settings));
-        let skills = options.skills.iter().flat_map(|name| around.skill_folder(name));
-        let readable = [around.root.clone(), out.to_owned()].into_iter().chain(skills).collect();
+        let readable = reach::readable(&options, project, out);
         let (project, servers) = (project.to_owned(), servers.transpose()?);
         Ok(Self { program, project, settings, wanted, servers, readable, options })
     }

@@ -1,16 +1,12 @@
 //! Whether Claude Code can make requests, and whose bill they go on. Asking makes no request.
 
-use std::time::Duration;
-
 use serde::Deserialize;
-use tokio_util::sync::CancellationToken;
 
 use super::launch::Launcher;
-use crate::agent::{Payer, Unready};
-use crate::process::{Command, Processes, Tail};
+use crate::agent::{Payer, Program, Unready};
+use crate::process::{Command, Processes};
 use crate::types::{first_bytes, one_line};
 
-const PATIENCE: Duration = Duration::from_secs(30);
 const BEARER_TOKEN: &str = "ANTHROPIC_AUTH_TOKEN";
 
 /// What `claude auth status` prints.
@@ -58,9 +54,7 @@ impl Login {
 }
 
 fn not_logged_in() -> Unready {
-    let mut message =
-        "Claude Code is not logged in: run `claude auth login`, or set ANTHROPIC_API_KEY"
-            .to_owned();
+    let Unready(mut message) = Program::CLAUDE.not_logged_in();
     if std::env::var_os("CLAUDECODE").is_some() {
         message += ". A session does not pass CLAUDE_CODE_OAUTH_TOKEN on, so if that is your \
                     login, run `infinite` from a shell";
@@ -71,13 +65,8 @@ fn not_logged_in() -> Unready {
 async fn ask(launcher: &Launcher, base: Command, processes: &Processes) -> Result<Login, Unready> {
     let program = launcher.program.display();
     let command = base.current_dir(&launcher.project).args(["auth", "status"]);
-    let (mut stdout, never) = (Tail::default(), CancellationToken::new());
-    let ran = processes.run(&command, b"", &never, |chunk| stdout.push(chunk));
-    let exit = tokio::time::timeout(PATIENCE, ran).await.unwrap_or_else(|late| Err(late.into()));
-    let exit = exit.map_err(|error| {
-        Unready(format!("cannot run {program}: {error}. Check it with `claude doctor`"))
-    })?;
-    serde_json::from_str(&stdout.into_text()).map_err(|_| {
+    let exit = Program::CLAUDE.ask(&command, processes).await?;
+    serde_json::from_str(&exit.stdout).map_err(|_| {
         let said = one_line(exit.stderr.trim().lines().next().unwrap_or("nothing"));
         let said = first_bytes(&said, 200);
         Unready(if said.starts_with("error: unknown") {

@@ -21,11 +21,12 @@ use futures::FutureExt;
 use futures::future::BoxFuture;
 use tempfile::NamedTempFile;
 
-use super::{Access, Agent, AgentOptions, Call, Io, Payer, Profile, Progress, Unready};
+use super::lines::Lines;
+use super::{Access, Agent, AgentOptions, Call, Io, NOTHING, Payer, Profile, Progress, Unready};
 use crate::process::Processes;
 use crate::types::{Attempt, Ending, Usage};
 use bench::Bench;
-use event::{Event, Lines, System};
+use event::{Event, System};
 use launch::Launcher;
 use transcript::Transcript;
 
@@ -144,14 +145,9 @@ fn write_system_prompt(call: &Call, io: Io<'_>) -> io::Result<NamedTempFile> {
 impl Agent for ClaudeAgent {
     fn profile(&self) -> Profile {
         let model = self.launcher().ok().and_then(Launcher::model);
-        let effort = self.options.effort.as_deref();
-        let [model, effort] = [model.as_deref(), effort].map(|part| part.unwrap_or("default"));
-        let flags = self.options.flags().into_iter();
-        let tools = flags.filter(|(flag, _)| AgentOptions::TOOL_FLAGS.contains(flag));
-        let tools: String = tools.map(|(flag, value)| format!(" {flag} {value}")).collect();
         Profile {
             name: "claude".to_owned(),
-            identity: format!("claude {model} {effort}{tools}"),
+            identity: self.options.identity("claude", model.as_deref()),
             replies_only: false,
             small: false,
             estimate: Usage::default(),
@@ -181,7 +177,7 @@ impl Agent for ClaudeAgent {
             // Not fatal: the program is briefly missing while it updates itself.
             attempt.unwrap_or_else(|error| {
                 let ending = Ending::Failed(format!("cannot start Claude Code: {error}"));
-                Attempt { usage: transcript::NOTHING, ..ending.into() }
+                Attempt { usage: NOTHING, ..ending.into() }
             })
         }
         .boxed()

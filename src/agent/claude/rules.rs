@@ -4,21 +4,9 @@ use std::path::Path;
 
 use indexmap::IndexSet;
 
+use crate::agent::reach::SECRET_FILES;
+
 const FILE_TOOLS: [&str; 5] = ["Read", "Write", "Edit", "Glob", "Grep"];
-/// Files that hold keys. They stay closed even when the project is the home folder.
-const SECRET_FILES: [&str; 11] = [
-    "**/.env*",
-    "**/.claude/settings*.json",
-    "**/.claude.json*",
-    "**/.credentials.json",
-    "**/.mcp.json",
-    "**/.npmrc",
-    "**/.netrc",
-    "**/.git-credentials",
-    "**/.ssh/**",
-    "**/.aws/**",
-    "proc/**",
-];
 
 /// Folders of tool configuration, in which Claude Code writes only with a person's approval.
 const GUARDED_FOLDERS: [&str; 10] = [
@@ -42,8 +30,10 @@ pub fn is_guarded(folder: &Path) -> bool {
 
 /// The rules that every call has. `config` is the user's Claude Code folder.
 pub fn always_denied(config: &Path) -> Vec<String> {
-    let secrets = SECRET_FILES.iter().map(|files| format!("Read(//{files})"));
-    secrets.chain([unreadable(&config.join("settings.json"))]).collect()
+    let secrets = SECRET_FILES.iter().map(|files| format!("Read(//**/{files})"));
+    secrets
+        .chain(["Read(//proc/**)".to_owned(), unreadable(&config.join("settings.json"))])
+        .collect()
 }
 
 /// The rule that closes one file, given by its absolute path.
@@ -77,21 +67,10 @@ fn literal(path: &Path) -> String {
 }
 
 /// The value for `--tools`: a tool that is allowed but not listed there does not exist.
-pub fn available_tools(allowed: &[String]) -> String {
-    let built_in = tool_names(allowed).into_iter().filter(|name| !name.starts_with("mcp__"));
+pub fn available_tools(names: &[String]) -> String {
+    let built_in = names.iter().cloned().filter(|name| !name.starts_with("mcp__"));
     let tools: IndexSet<_> = FILE_TOOLS.map(str::to_owned).into_iter().chain(built_in).collect();
     Vec::from_iter(tools).join(",")
-}
-
-/// The tools that lists of rules name.
-pub fn tool_names(allowed: &[String]) -> Vec<String> {
-    let mut depth = 0_u32;
-    let outside_brackets = |c: char| {
-        depth = (depth + u32::from(c == '(')).saturating_sub(u32::from(c == ')'));
-        if depth > 0 || c == ')' || c == ',' { ' ' } else { c }
-    };
-    let names: String = allowed.join(" ").chars().map(outside_brackets).collect();
-    names.split_whitespace().map(str::to_owned).collect()
 }
 
 #[cfg(test)]
@@ -101,7 +80,12 @@ mod tests {
     #[test]
     fn allowed_tools_become_available() {
         let allowed = ["Bash(git log, (x) *) WebSearch", "Read,mcp__a__b"].map(str::to_owned);
-        assert_eq!(available_tools(&allowed), "Read,Write,Edit,Glob,Grep,Bash,WebSearch");
+        let options =
+            crate::agent::AgentOptions { allowed_tools: allowed.into(), ..Default::default() };
+        assert_eq!(
+            available_tools(&options.tool_names()),
+            "Read,Write,Edit,Glob,Grep,Bash,WebSearch"
+        );
     }
 
     #[test]

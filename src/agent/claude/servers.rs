@@ -1,27 +1,19 @@
 //! The user's MCP servers, rewritten to work from a staging folder as they do from the project.
 
 use std::path::Path;
-use std::sync::LazyLock;
 
 use indexmap::IndexMap;
-use regex::Regex;
 use serde_json::{Value, json};
 
 use super::settings::Settings;
 use crate::agent::Unready;
-use crate::agent::mcp::Server;
+use crate::agent::mcp::{PROJECT_VARIABLES, REFERENCE, Server};
 use crate::types::one_line;
 
 /// Claude Code starts servers in its own folder, and has no field that says otherwise.
 const IN_PROJECT: &str = r#"cd "$0" && export CLAUDE_PROJECT_DIR="$0" && exec "$@""#;
 /// The fields in which Claude Code expands `${NAME}`.
 const EXPANDED: [&str; 5] = ["command", "args", "env", "url", "headers"];
-/// In a call these would name the staging folder.
-const PROJECT_VARIABLES: [&str; 2] = ["PWD", "CLAUDE_PROJECT_DIR"];
-
-static REFERENCE: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"\$\{([A-Za-z_]\w*)(?::-([^}]*))?\}").expect("a valid expression")
-});
 
 /// The value for `--mcp-config`. Any text in the user's file may be a key, so it all moves to
 /// variables in `settings`, and the value only refers to them.

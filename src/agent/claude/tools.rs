@@ -13,18 +13,6 @@ pub fn target(input: &Value) -> Option<&str> {
     ["file_path", "command", "pattern", "url", "query"].iter().find_map(|key| input[key].as_str())
 }
 
-/// What a tool call is doing, in a few words.
-pub fn describe(tool: &str, target: Option<&str>) -> String {
-    let file = target.and_then(|path| path.rsplit('/').next()).unwrap_or_default();
-    match tool {
-        "Write" => format!("writing {file}"),
-        "Edit" => format!("editing {file}"),
-        "Read" => format!("reading {file}"),
-        "Glob" | "Grep" => "searching the project".to_owned(),
-        _ => format!("using {tool}"),
-    }
-}
-
 /// The flag that gives makers `tool`.
 pub fn flag_for(tool: &str) -> String {
     match tool {

@@ -7,19 +7,15 @@ use serde_json::Value;
 
 use super::ending::{Facts, worth_waiting};
 use super::event::{Block, Event, Init, Message, Outcome, Plan, Retry, Stream, System};
-use super::tools::{describe, explain, flag_for, target};
-use crate::agent::Progress;
+use super::tools::{explain, flag_for, target};
+use crate::agent::activity::{Activity, describe};
+use crate::agent::{MAX_REPLY_BYTES, NOTHING, Progress};
 use crate::process::Tail;
-use crate::types::{Attempt, Ending, PlanUsage, PlanWindow, Usage, Usd, first_bytes, one_line};
-
-/// The use of a call that is known to have bought nothing.
-pub const NOTHING: Usage = Usage { cost: Some(Usd::ZERO), tokens: Some(0) };
-const MAX_REPLY_BYTES: usize = 16 << 20;
-const MAX_LOG_LINE_BYTES: usize = 2000;
+use crate::types::{Attempt, Ending, PlanUsage, PlanWindow, Usage, one_line};
 
 pub struct Transcript<'a> {
     pub facts: Facts,
-    report: &'a (dyn Fn(Progress) + Sync),
+    activity: Activity<'a>,
     output: Option<PathBuf>,
     window: Option<u64>,
     tools: Option<Vec<String>>,
@@ -33,7 +29,6 @@ pub struct Transcript<'a> {
     unwritten: Vec<(String, Value)>,
     /// The latest tool call wrote the variant's file, whole.
     just_wrote: bool,
-    log: Tail,
 }
 
 impl<'a> Transcript<'a> {
@@ -44,7 +39,7 @@ impl<'a> Transcript<'a> {
     ) -> Self {
         Self {
             facts: Facts::default(),
-            report,
+            activity: Activity::new(report),
             output,
             window,
             tools: None,
@@ -54,7 +49,6 @@ impl<'a> Transcript<'a> {
             continued: false,
             unwritten: Vec::new(),
             just_wrote: false,
-            log: Tail::default(),
         }
     }
 
@@ -85,24 +79,24 @@ impl<'a> Transcript<'a> {
     fn take_system(&mut self, system: System) {
         match system {
             System::Init(Init { model, tools, .. }) => {
-                self.note("model", &model.unwrap_or_default());
+                self.activity.note("model", &model.unwrap_or_default());
                 self.tools = tools;
-                self.doing("thinking");
+                self.activity.doing("thinking");
             }
             System::ApiRetry(retry) => self.take_retry(retry),
-            System::ModelFallback { original_model, fallback_model } => self.notice(&format!(
-                "Claude Code fell back from {original_model} to {fallback_model}"
-            )),
-            System::CompactBoundary => self.note("context", "compacted"),
+            System::ModelFallback { original_model, fallback_model } => self.activity.notice(
+                &format!("Claude Code fell back from {original_model} to {fallback_model}"),
+            ),
+            System::CompactBoundary => self.activity.note("context", "compacted"),
             System::Other => {}
         }
     }
 
     fn take_retry(&mut self, retry: Retry) {
         let cause = retry.cause();
-        self.note("retry", &cause);
+        self.activity.note("retry", &cause);
         if worth_waiting(&retry, self.facts.answered) {
-            self.doing(&format!("retrying after {cause}"));
+            self.activity.doing(&format!("retrying after {cause}"));
         } else {
             self.facts.abandoned.get_or_insert(retry);
         }
@@ -113,15 +107,16 @@ impl<'a> Transcript<'a> {
             Stream::MessageStart { message } => {
                 self.begin_reply(message.id);
                 let (tokens, window) = (message.usage.input(), self.window);
-                (self.report)(Progress::Context { tokens, window });
+                (self.activity.report)(Progress::Context { tokens, window });
             }
             Stream::ContentBlockStart { content_block } => match content_block {
                 // Writing is most of a call, and its path is not known until it ends.
                 Block::ToolUse { name, .. } if name == "Write" => {
-                    self.doing(&describe(&name, self.output.as_deref().and_then(Path::to_str)));
+                    self.activity
+                        .doing(&describe(&name, self.output.as_deref().and_then(Path::to_str)));
                 }
-                Block::Text { .. } => self.doing("answering"),
-                Block::Thinking => self.doing("thinking"),
+                Block::Text { .. } => self.activity.doing("answering"),
+                Block::Thinking => self.activity.doing("thinking"),
                 Block::ToolUse { .. } | Block::Other => {}
             },
             Stream::MessageDelta { delta, usage } => {
@@ -148,12 +143,11 @@ impl<'a> Transcript<'a> {
         for block in message.content {
             match block {
                 Block::Text { text } => {
-                    self.note("said", &text);
+                    self.activity.note("said", &text);
                     self.reply.push(text.as_bytes());
                 }
                 Block::ToolUse { id, name, input } => {
-                    self.note(&name, target(&input).unwrap_or_default());
-                    self.doing(&describe(&name, target(&input)));
+                    self.activity.uses(&name, target(&input));
                     self.just_wrote =
                         name == "Write" && target(&input).map(Path::new) == self.output.as_deref();
                     if self.tools.as_ref().is_some_and(|tools| !tools.contains(&name)) {
@@ -173,7 +167,7 @@ impl<'a> Transcript<'a> {
         for result in results {
             self.unwritten.retain(|(id, _)| result["tool_use_id"] != **id);
             if result["is_error"] == true {
-                self.note("tool error", result["content"].as_str().unwrap_or_default());
+                self.activity.note("tool error", result["content"].as_str().unwrap_or_default());
             }
         }
     }
@@ -200,21 +194,21 @@ impl<'a> Transcript<'a> {
         self.facts.used_up =
             (plan.status == "rejected" && !overage).then(|| time(plan.tightest.resets_at));
         let (session, weekly) = (window("five_hour"), window("seven_day"));
-        (self.report)(Progress::Plan(PlanUsage { session, weekly, overage }));
+        (self.activity.report)(Progress::Plan(PlanUsage { session, weekly, overage }));
     }
 
     fn take_outcome(&mut self, outcome: Outcome) {
         for (model, used) in outcome.models.iter().flatten() {
             self.window = self.window.max(used.context_window);
             if used.cost_basis.as_deref() == Some("unknown") {
-                self.notice(&format!(
+                self.activity.notice(&format!(
                     "Claude Code knows no price for {model}, so its costs are guesses"
                 ));
             }
         }
-        self.note("ended", outcome.terminal_reason.as_ref().unwrap_or(&outcome.subtype));
+        self.activity.note("ended", outcome.terminal_reason.as_ref().unwrap_or(&outcome.subtype));
         for error in outcome.result.iter().filter(|_| outcome.is_error) {
-            self.note("error", error);
+            self.activity.note("error", error);
         }
         self.facts.outcome = Some(outcome);
     }
@@ -223,7 +217,7 @@ impl<'a> Transcript<'a> {
         let (usage, denial) = (self.usage(&ending), self.denial());
         let cut_off = ending == Ending::Done && self.reply.overflowed();
         let ending = if cut_off { Ending::CutOff } else { ending };
-        let (reply, log) = (self.reply.into_text(), self.log.into_text());
+        let (reply, log) = (self.reply.into_text(), self.activity.into_log());
         Attempt { ending, usage, reply, stderr, denial, log }
     }
 
@@ -250,19 +244,5 @@ impl<'a> Transcript<'a> {
             |tool: &String| format!("the {tool} tool is off; {} turns it on", flag_for(tool));
         let text = refused.map(explain).or(self.missing_tool.as_ref().map(missing))?;
         Some(one_line(&text))
-    }
-
-    fn doing(&self, what: &str) {
-        (self.report)(Progress::Doing(one_line(first_bytes(what, 120))));
-    }
-
-    fn notice(&mut self, text: &str) {
-        self.note("notice", text);
-        (self.report)(Progress::Notice(one_line(text)));
-    }
-
-    fn note(&mut self, label: &str, text: &str) {
-        let line = one_line(&format!("{label}: {}", first_bytes(text, MAX_LOG_LINE_BYTES)));
-        self.log.push(format!("{line}\n").as_bytes());
     }
 }

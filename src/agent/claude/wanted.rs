@@ -5,8 +5,9 @@ use std::time::Duration;
 
 use tokio_util::sync::CancellationToken;
 
-use super::event::{Event, Init, Lines, System};
+use super::event::{Event, Init, System};
 use super::{rules, servers};
+use crate::agent::lines::Lines;
 use crate::agent::{AgentOptions, Unready};
 use crate::process::{Command, Processes};
 use crate::types::one_line;
@@ -20,19 +21,21 @@ const PATIENCE: Duration = Duration::from_mins(2);
 pub struct Wanted {
     /// Tools, some with patterns, as in `Bash(npm test:*)`.
     tools: Vec<String>,
+    names: Vec<String>,
     servers: Vec<String>,
 }
 
 impl Wanted {
     pub fn new(options: &AgentOptions, servers: Vec<String>) -> Self {
         let web = WEB_TOOLS.into_iter().filter(|_| options.web).map(str::to_owned);
-        Self { tools: options.allowed_tools.iter().cloned().chain(web).collect(), servers }
+        let names = options.tool_names().into_iter().chain(web.clone()).collect();
+        Self { tools: options.allowed_tools.iter().cloned().chain(web).collect(), names, servers }
     }
 
     /// The arguments that turn all of it on and allow it, beside the file tools.
     pub fn args(&self) -> impl Iterator<Item = String> {
         let fixed =
-            ["--tools", &rules::available_tools(&self.tools), "--allowedTools", "Edit(./**)"];
+            ["--tools", &rules::available_tools(&self.names), "--allowedTools", "Edit(./**)"];
         let servers = self.servers.iter().map(|name| servers::prefix(name));
         fixed.map(str::to_owned).into_iter().chain(self.tools.clone()).chain(servers)
     }
@@ -63,7 +66,7 @@ impl Wanted {
             None if name == "Agent" => tool == name || tool == "Task",
             None => tool == name || tool.starts_with(&format!("{name}__")),
         };
-        let mut names = rules::tool_names(&self.tools).into_iter();
+        let mut names = self.names.iter();
         let name = names.find(|name| !tools.iter().any(|tool| answers_to(tool, name)))?;
         let remedy = if WEB_TOOLS.contains(&name.as_str()) {
             "a deny rule or your provider shuts it out; name only the web tool that you have, \

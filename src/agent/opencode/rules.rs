@@ -1,0 +1,87 @@
+//! opencode's permissions for a maker. They follow the user's own, and the last match wins.
+//! So in each object `*` comes first, both as it is inserted and as it sorts.
+
+use std::path::{Path, PathBuf};
+
+use serde_json::{Map, Value, json};
+
+use crate::agent::headless::Setting;
+use crate::agent::reach::SECRET_FILES;
+use crate::agent::{AgentOptions, Program, Unready};
+
+const WEB_TOOLS: [&str; 2] = ["webfetch", "websearch"];
+/// `grep` is off unless it is asked for: it prints what `.env` holds, and no rule can stop that.
+const OTHER_TOOLS: [&str; 6] = ["read", "glob", "edit", "grep", "bash", "todowrite"];
+
+pub fn check_tools(options: &AgentOptions) -> Result<(), Unready> {
+    Program::OPENCODE.check_tools(options, &[&OTHER_TOOLS[..], &WEB_TOOLS].concat())
+}
+
+/// `user` is the user's own permissions, of which the refusals to read are kept.
+pub fn for_maker(setting: &Setting, staging: &Path, user: &Value) -> Value {
+    let Setting { options, readable, .. } = setting;
+    let all = |patterns: Vec<String>, action: &str| -> Map<_, _> {
+        patterns.into_iter().map(|pattern| (pattern, json!(action))).collect()
+    };
+    let secrets = SECRET_FILES.map(|it| it.replace("**", "*"));
+    let secrets = secrets.into_iter().flat_map(|it| [format!("*/{it}"), it]);
+    // No one is there to ask, so a rule that would ask refuses.
+    let own = user["read"].as_object().into_iter().flatten().filter(|(_, it)| *it != "allow");
+    let own = own.map(|(pattern, _)| pattern.clone()).filter(|pattern| pattern != "*");
+    let mut read = all(vec!["*".to_owned()], "allow");
+    read.extend(all(secrets.chain(own).collect(), "deny"));
+
+    let inside = |folder: &PathBuf| format!("{}/*", folder.display());
+    // A path is matched as seen from the repository's root, or from `/` if git knows of none.
+    let roots = [&readable[0], Path::new("/")];
+    let writable = roots.map(|root| inside(&relative(root, staging)));
+    let is_repository = readable[0].join(".git").exists();
+    let mut rules = json!({
+        "*": "deny",
+        "read": read,
+        "glob": "allow",
+        "edit": all(writable[usize::from(!is_repository)..].to_vec(), "allow"),
+        "external_directory": all(readable.iter().map(inside).collect(), "allow"),
+    });
+    let web = WEB_TOOLS.into_iter().filter(|_| options.web).map(str::to_owned);
+    for rule in options.tool_rules().into_iter().chain(web).filter(|rule| rule != "read") {
+        match rule.strip_suffix(')').and_then(|rule| rule.split_once('(')) {
+            Some((tool, _)) if rules[tool].is_string() => {}
+            Some((tool, pattern)) => rules[tool][pattern] = json!("allow"),
+            None => rules[rule] = json!("allow"),
+        }
+    }
+    rules
+}
+
+/// The way from `from` to `to`.
+fn relative(from: &Path, to: &Path) -> PathBuf {
+    let mut ways = from.ancestors().enumerate();
+    let way = ways.find_map(|(steps, above)| Some((steps, to.strip_prefix(above).ok()?)));
+    way.map_or(to.to_owned(), |(steps, rest)| Path::new(&"../".repeat(steps)).join(rest))
+}
+
+/// How to allow a call of `tool` that was refused.
+pub fn remedy(tool: &str) -> String {
+    match tool {
+        "read" | "glob" => "files with keys, and folders outside the project, stay closed".into(),
+        "write" | "edit" | "apply_patch" => {
+            "only the staging folder is writable; --allowed-tools edit opens the project".to_owned()
+        }
+        _ if WEB_TOOLS.contains(&tool) => "--web allows it".to_owned(),
+        _ => format!("--allowed-tools {tool} allows it"),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn paths_read_as_opencode_writes_them() {
+        let way = |from, to| relative(Path::new(from), Path::new(to)).display().to_string();
+        assert_eq!(way("/a/app", "/a/app/out"), "out");
+        assert_eq!(way("/a/app", "/a/apple/out"), "../apple/out");
+        assert_eq!(way("/", "/a/out"), "a/out");
+    }
+}
