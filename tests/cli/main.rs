@@ -3,7 +3,9 @@
 mod bad_input;
 mod batch;
 mod claude;
+mod conformance;
 mod copies;
+mod doctor;
 mod export;
 mod gates;
 mod http;

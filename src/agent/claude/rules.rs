@@ -68,7 +68,7 @@ fn literal(path: &Path) -> String {
 
 /// The value for `--tools`: a tool that is allowed but not listed there does not exist.
 pub fn available_tools(names: &[String]) -> String {
-    let built_in = names.iter().cloned().filter(|name| !name.starts_with("mcp__"));
+    let built_in = names.iter().filter(|name| !name.starts_with("mcp__")).cloned();
     let tools: IndexSet<_> = FILE_TOOLS.map(str::to_owned).into_iter().chain(built_in).collect();
     Vec::from_iter(tools).join(",")
 }

@@ -8,7 +8,7 @@ mod servers;
 use std::path::{Path, PathBuf};
 use std::{env, fs, io};
 
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use super::headless::{Cli, Launch, Setting, items, overlay, text, variable};
 use super::{Access, Call, Payer, Program, Progress, Unready, quote};

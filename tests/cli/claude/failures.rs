@@ -28,7 +28,6 @@ fn in_seconds(seconds: i64) -> Timestamp {
 #[ignore = "needs Claude Code"]
 fn what_only_the_user_can_mend_stops_the_run_without_a_round_of_retries() {
     let rows = [
-        (401, "authentication_error", "invalid x-api-key", "credentials were refused"),
         (400, "invalid_request_error", "Your credit balance is too low", "no credit"),
         (404, "not_found_error", "model: nonesuch", "no such model"),
     ];
@@ -38,7 +37,6 @@ fn what_only_the_user_can_mend_stops_the_run_without_a_round_of_retries() {
         assert_eq!(outcome.summary(&["stop", "cost_usd"]), json!(["error", 0.0]));
         assert!(rig.api.requests().len() <= 2, "{status}");
     }
-    Rig::new(maker).generate("1", "--agent-arg=--nonesuch").exits(1).says("check --agent-arg");
 }
 
 #[test]
@@ -69,31 +67,6 @@ fn a_limit_that_falls_after_the_write_costs_no_variant_and_an_outage_no_attempt(
 
 #[test]
 #[ignore = "needs Claude Code"]
-fn a_usage_limit_is_waited_out_until_its_reset() {
-    let reset = std::sync::Arc::new(std::sync::OnceLock::new());
-    let told = reset.clone();
-    let rig = Rig::new(move |request| match request.index {
-        0 => {
-            let facts = [("status", "rejected"), ("representative-claim", "five_hour")];
-            on_plan(too_many(), &facts, *told.get_or_init(|| in_seconds(3600)))
-        }
-        _ => maker(request),
-    });
-    rig.subscribe();
-    let running =
-        crate::support::Running::start(rig.generating("1", "").env_remove("ANTHROPIC_API_KEY"));
-    running.await_stderr("usage limit");
-    running.signal(rustix::process::Signal::TERM);
-    let outcome = running.wait();
-    let until: Timestamp =
-        serde_json::from_value(outcome.each("paused", "until")[0].clone()).unwrap();
-    let late = until.duration_since(*reset.get().unwrap()).as_secs();
-    assert!((0..120).contains(&late), "{until}");
-    assert!(outcome.events("rejected").is_empty() && rig.api.requests().len() == 1);
-}
-
-#[test]
-#[ignore = "needs Claude Code"]
 fn a_run_stops_near_the_weekly_limit_and_at_overage() {
     let nearly = [("status", "allowed"), ("5h-utilization", "0.2"), ("7d-utilization", "0.95")];
     let overage = [
@@ -110,15 +83,6 @@ fn a_run_stops_near_the_weekly_limit_and_at_overage() {
         assert!(plan["weekly"]["used"] == 0.95 || plan["overage"] == true, "{plan}");
         assert!(rig.api.requests().len() <= 2);
     }
-}
-
-#[test]
-#[ignore = "needs Claude Code"]
-fn an_overflow_is_told_apart() {
-    let message = "prompt is too long: 1200000 tokens > 1000000 maximum";
-    let rig = Rig::new(move |_| Reply::error(400, "invalid_request_error", message));
-    rig.generate("1", "--retries 0").says("context");
-    assert!(rig.project.variants().is_empty());
 }
 
 #[test]

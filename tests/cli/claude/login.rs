@@ -25,14 +25,6 @@ fn a_missing_or_old_program_is_named_before_anything_is_written() {
 
 #[test]
 #[ignore = "needs Claude Code"]
-fn no_login_is_refused_before_a_run_detaches() {
-    let rig = Rig::new(maker);
-    rig.generate_without_key("1", "--detach").exits(2).says("claude auth login");
-    assert!(rig.api.requests().is_empty() && !rig.project.path("out").exists());
-}
-
-#[test]
-#[ignore = "needs Claude Code"]
 fn a_key_that_wins_over_a_subscription_is_pointed_out() {
     let rig = Rig::new(maker);
     rig.subscribe();

@@ -2,34 +2,16 @@
 
 use std::collections::BTreeSet;
 
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use super::{Rig, maker, work};
-use crate::support::mock_api::{Reply, TOKENS_PER_REPLY};
+use crate::support::mock_api::Reply;
 use crate::support::{Running, until};
 
 const SPEC: &str = include_str!("../../../specs/ui-component.md");
 
 fn controls(count: u64) -> BTreeSet<String> {
     (1..=count).map(|number| format!("control_{number}.html")).collect()
-}
-
-#[test]
-#[ignore = "needs Claude Code"]
-fn twenty_variants_share_one_prefix_and_every_token_is_counted() {
-    let rig = Rig::new(maker);
-    rig.project.write("spec.md", SPEC);
-    rig.project.write("CLAUDE.md", "Indent with tabs.");
-    let outcome = rig.generate("20", "").exits(0).says("ANTHROPIC_API_KEY");
-    assert_eq!(rig.project.variants(), controls(20));
-    assert_eq!(outcome.summary(&["tokens"]), json!([40 * TOKENS_PER_REPLY]));
-    assert!(outcome.summary(&["cost_usd"])[0].as_f64().unwrap() > 0.0);
-
-    let requests = rig.api.requests();
-    let prefix = |body: &Value| json!([body["tools"], body["system"]]).to_string();
-    assert_eq!(BTreeSet::from_iter(requests.iter().map(|it| prefix(&it.body))).len(), 1);
-    let system = requests[0].system();
-    assert!(system.contains(SPEC.trim()) && system.contains("Indent with tabs."), "{system}");
 }
 
 #[test]
@@ -54,16 +36,6 @@ fn the_slash_command_starts_a_run_that_outlives_the_session() {
         body.to_string().contains("touch x`") || body.to_string().contains("command-name")
     };
     assert!(!rig.api.requests().iter().any(|it| typed(&it.body)), "the session called its model");
-}
-
-#[test]
-#[ignore = "needs Claude Code"]
-fn a_oneshot_maker_has_no_tools_and_its_reply_is_the_variant() {
-    let rig = Rig::new(maker);
-    rig.generate("1", "--oneshot").exits(0);
-    let [request] = &rig.api.requests()[..] else { panic!("more than one request") };
-    assert_eq!(request.tools(), [""; 0]);
-    assert_eq!(rig.project.read("out/note_1.txt").trim(), work(request).trim());
 }
 
 #[test]

@@ -4,6 +4,7 @@ pub mod loopback;
 pub mod mock_api;
 mod outcome;
 mod project;
+pub mod rig;
 mod waiting;
 
 pub use outcome::Outcome;

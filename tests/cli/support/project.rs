@@ -168,6 +168,10 @@ impl Running {
         });
     }
 
+    pub fn await_stdout(&self, text: &str) {
+        until(text, || fs::read_to_string(self.stdout.path()).is_ok_and(|it| it.contains(text)));
+    }
+
     pub fn wait(mut self) -> Outcome {
         until("the command ends", || self.child.try_wait().unwrap().is_some());
         let [stdout, stderr] =

@@ -1,4 +1,8 @@
-//! A scripted Anthropic Messages API on loopback, enough for the real Claude Code.
+//! A scripted model API on loopback, enough for the real agent programs. One file for each dialect.
+
+mod anthropic;
+mod gemini;
+mod responses;
 
 use std::collections::HashMap;
 use std::io::{self, BufRead, BufReader, Read, Write};
@@ -27,7 +31,21 @@ pub struct Request {
     /// With names in lower case.
     pub headers: HashMap<String, String>,
     pub body: Value,
+    /// The path that it was sent to.
+    pub path: String,
+    conversation: Conversation,
 }
+
+/// A request's parts, whatever its dialect.
+#[derive(Clone)]
+struct Conversation {
+    system: String,
+    brief: String,
+    tools: Vec<Value>,
+    results: Vec<String>,
+}
+
+type Dialect = (fn(&Value) -> Conversation, fn(&Reply, &Request) -> Vec<Value>);
 
 /// What the script answers.
 pub struct Reply {
@@ -37,6 +55,7 @@ pub struct Reply {
     content: Value,
     output_tokens: u64,
     stalls: bool,
+    cut_off: bool,
 }
 
 impl MockApi {
@@ -62,25 +81,32 @@ impl MockApi {
 impl Request {
     /// The system prompt.
     pub fn system(&self) -> String {
-        text_of(&self.body["system"])
+        self.conversation.system.clone()
+    }
+
+    /// The system prompt and the first message.
+    pub fn prompt(&self) -> String {
+        format!("{}\n{}", self.conversation.system, self.conversation.brief)
+    }
+
+    /// What a provider can cache for every agent of a run: the tools and the system prompt.
+    pub fn prefix(&self) -> String {
+        json!([self.conversation.tools, self.conversation.system]).to_string()
     }
 
     /// The rest of the brief's line that begins with `label`.
     pub fn line(&self, label: &str) -> Option<String> {
-        let brief = text_of(&self.body["messages"][0]["content"]);
-        brief.lines().find_map(|line| line.strip_prefix(label)).map(str::to_owned)
+        self.prompt().lines().rev().find_map(|line| line.strip_prefix(label)).map(str::to_owned)
     }
 
     /// The names of the tools on offer.
     pub fn tools(&self) -> Vec<&str> {
-        items(&self.body["tools"]).filter_map(|tool| tool["name"].as_str()).collect()
+        self.conversation.tools.iter().filter_map(|tool| tool["name"].as_str()).collect()
     }
 
     /// What each tool call so far has returned.
     pub fn tool_results(&self) -> Vec<String> {
-        let blocks = items(&self.body["messages"]).flat_map(|message| items(&message["content"]));
-        let results = blocks.filter(|block| block["type"] == "tool_result");
-        results.map(|result| text_of(&result["content"])).collect()
+        self.conversation.results.clone()
     }
 }
 
@@ -95,7 +121,14 @@ fn text_of(content: &Value) -> String {
 
 impl Reply {
     fn new(status: u16, content: Value) -> Self {
-        Self { status, headers: Vec::new(), content, output_tokens: TOKENS[3], stalls: false }
+        Self {
+            status,
+            headers: Vec::new(),
+            content,
+            output_tokens: TOKENS[3],
+            stalls: false,
+            cut_off: false,
+        }
     }
 
     pub fn text(text: &str) -> Self {
@@ -109,7 +142,12 @@ impl Reply {
     }
 
     pub fn error(status: u16, kind: &str, message: &str) -> Self {
-        Self::new(status, json!({"type": "error", "error": {"type": kind, "message": message}}))
+        Self::failure(status, json!({"type": kind, "message": message}))
+    }
+
+    /// An error with these fields.
+    pub fn failure(status: u16, error: Value) -> Self {
+        Self::new(status, json!({"type": "error", "error": error}))
     }
 
     pub fn header(mut self, name: &str, value: impl ToString) -> Self {
@@ -127,37 +165,9 @@ impl Reply {
         Self { stalls: true, ..self }
     }
 
-    fn events(&self, request: &Request) -> Vec<Value> {
-        let usage = json!({"input_tokens": TOKENS[0], "cache_creation_input_tokens": TOKENS[1],
-            "cache_read_input_tokens": TOKENS[2], "output_tokens": 1});
-        let message = json!({"id": format!("msg_{}", request.index), "type": "message",
-            "role": "assistant", "model": request.body["model"], "content": [], "usage": usage});
-        let mut events = vec![json!({"type": "message_start", "message": message})];
-        let mut stop_reason = "end_turn";
-        for (index, block) in items(&self.content).enumerate() {
-            let (empty, delta) = if block["type"] == "text" {
-                let delta = json!({"type": "text_delta", "text": block["text"]});
-                (json!({"type": "text", "text": ""}), delta)
-            } else {
-                stop_reason = "tool_use";
-                let id = format!("toolu_{}_{index}", request.index);
-                let input = block["input"].to_string();
-                let delta = json!({"type": "input_json_delta", "partial_json": input});
-                (json!({"type": "tool_use", "id": id, "name": block["name"], "input": {}}), delta)
-            };
-            events.push(
-                json!({"type": "content_block_start", "index": index, "content_block": empty}),
-            );
-            events.push(json!({"type": "content_block_delta", "index": index, "delta": delta}));
-            if self.stalls {
-                return events;
-            }
-            events.push(json!({"type": "content_block_stop", "index": index}));
-        }
-        events.push(json!({"type": "message_delta", "delta": {"stop_reason": stop_reason},
-            "usage": {"output_tokens": self.output_tokens}}));
-        events.push(json!({"type": "message_stop"}));
-        events
+    /// Ends at the limit on a reply's length.
+    pub fn cut_off(self) -> Self {
+        Self { cut_off: true, ..self }
     }
 }
 
@@ -174,10 +184,17 @@ fn serve(
     let headers: HashMap<_, String> = head.filter_map(header).collect();
     let mut body = vec![0; headers.get("content-length").map_or(0, |it| it.parse().unwrap())];
     reader.read_exact(&mut body)?;
-    if target.split([' ', '?']).nth(1) != Some("/v1/messages") {
-        return client.write_all(b"HTTP/1.1 404 Not Found\r\nconnection: close\r\n\r\n");
-    }
-    let mut request = Request { index: 0, headers, body: serde_json::from_slice(&body)? };
+    let path = target.split([' ', '?']).nth(1).unwrap_or_default().to_owned();
+    let (read, events): Dialect = match &*path {
+        // This makes Codex give up WebSockets at once.
+        _ if headers.contains_key("upgrade") => return refuse(client, 426),
+        "/v1/messages" => (anthropic::read, anthropic::events),
+        "/v1/responses" => (responses::read, responses::events),
+        _ if path.ends_with(":streamGenerateContent") => (gemini::read, gemini::events),
+        _ => return refuse(client, 404),
+    };
+    let body = serde_json::from_slice(&body)?;
+    let mut request = Request { index: 0, headers, conversation: read(&body), body, path };
     {
         let mut log = log.lock().unwrap();
         request.index = log.len();
@@ -185,8 +202,11 @@ fn serve(
     }
     let reply = script(&request);
     let (format, content) = if reply.status == 200 {
-        let event = |it: &Value| format!("event: {}\ndata: {it}\n\n", it["type"].as_str().unwrap());
-        ("text/event-stream", reply.events(&request).iter().map(event).collect())
+        let event = |it: &Value| {
+            let name = it["type"].as_str().map(|name| format!("event: {name}\n"));
+            format!("{}data: {it}\n\n", name.unwrap_or_default())
+        };
+        ("text/event-stream", events(&reply, &request).iter().map(event).collect())
     } else {
         ("application/json", reply.content.to_string())
     };
@@ -197,4 +217,8 @@ fn serve(
         io::copy(&mut reader, &mut io::sink())?;
     }
     Ok(())
+}
+
+fn refuse(mut client: TcpStream, status: u16) -> io::Result<()> {
+    write!(client, "HTTP/1.1 {status} Scripted\r\nconnection: close\r\n\r\n")
 }
