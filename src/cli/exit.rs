@@ -8,7 +8,7 @@ use crate::types::{RunState, Summary};
 use crate::view::error_line;
 
 pub const SUCCESS: u8 = 0;
-const WORK_FAILED: u8 = 1;
+pub const WORK_FAILED: u8 = 1;
 const BAD_INPUT: u8 = 2;
 const STOPPED_SHORT: u8 = 3;
 const INTERRUPTED: u8 = 130;

@@ -2,6 +2,7 @@
 
 mod agent_flags;
 mod attend;
+mod doctor;
 mod exit;
 mod export;
 mod generate;
@@ -67,6 +68,8 @@ enum Command {
     Report(report::Flags),
     /// Install /project:infinite and /infinite for Claude Code, and a starter spec
     Init(init::Flags),
+    /// Show which agents and models are ready, and what to do about the rest
+    Doctor(doctor::Flags),
     /// Answer a slash command that Claude Code describes on stdin
     #[command(name = slash::NAME, hide = true)]
     Slash,
@@ -87,6 +90,7 @@ pub fn main() -> ExitCode {
         Command::Stop(flags) => stop::run(&flags),
         Command::Report(flags) => report::run(flags),
         Command::Init(flags) => init::run(&flags),
+        Command::Doctor(flags) => doctor::run(&flags),
         Command::Slash => slash::run(),
     })
 }

@@ -4,7 +4,9 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
-use crate::agent::{self, Agent, AgentOptions, Api, ClaudeAgent, CommandAgent, HttpAgent, Unready};
+use crate::agent::{
+    self, Agent, AgentOptions, Api, ClaudeAgent, CommandAgent, HttpAgent, Program, Unready,
+};
 
 /// An agent with its options. It holds no key.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -27,6 +29,16 @@ pub enum AgentChoice {
 }
 
 impl AgentChoice {
+    /// One of the agent programs.
+    pub fn program(program: Program, options: AgentOptions) -> Self {
+        match program {
+            Program::CODEX => Self::Codex(options),
+            Program::GEMINI => Self::Gemini(options),
+            Program::OPENCODE => Self::Opencode(options),
+            _ => Self::Claude(options),
+        }
+    }
+
     /// The agent, for a run in `project` that publishes to `out`. Both paths are absolute.
     pub(super) fn build(&self, project: &Path, out: &Path) -> Result<Box<dyn Agent>, Unready> {
         Ok(match self.clone() {

@@ -2,6 +2,7 @@
 
 mod agent_choice;
 mod cost;
+mod doctor;
 mod error;
 mod health;
 mod inputs;
@@ -18,6 +19,7 @@ mod team;
 mod variables;
 
 pub use agent_choice::AgentChoice;
+pub use doctor::{AgentHealth, Diagnosis, ModelHealth, diagnose};
 pub use error::JobError;
 pub use health::{AgentHealth, Health, Trend};
 pub use inputs::GivenInputs;

@@ -95,6 +95,20 @@ pub fn gather_from<T>(
     })
 }
 
+/// Whether the weights of the Hugging Face repository `model` are here. It makes no request.
+pub fn is_cached(model: &str) -> bool {
+    let (Some((owner, name)), Ok(client)) = (repository(model), HFClientSync::new()) else {
+        return false;
+    };
+    client
+        .model(owner, name)
+        .download_file()
+        .filename(WEIGHTS)
+        .local_files_only(true)
+        .send()
+        .is_ok()
+}
+
 /// The owner and the name. A mistyped path is not sent to the hub.
 fn repository(model: &str) -> Option<(&str, &str)> {
     let is_name = |part: &str| {

@@ -3,6 +3,7 @@
 //! It runs on its own thread, so a slow or closed terminal or pipe never holds up a limit.
 
 mod closing;
+mod doctor;
 pub mod export;
 mod figures;
 mod history;
@@ -21,6 +22,7 @@ use std::time::Duration;
 use console::Term;
 
 pub use history::history_lines;
+pub use doctor::doctor_lines;
 pub use narration::error_line;
 pub use report::report_lines;
 pub use status::status_lines;

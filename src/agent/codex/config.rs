@@ -1,13 +1,14 @@
 //! The settings that are laid over the user's. Theirs keep the login, the model and the provider;
 //! these close whatever would let a model act outside its staging folder.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use serde_json::{Map, Value, json};
 
 use crate::agent::headless::{Setting, items, text};
 use crate::agent::reach::SECRET_FILES;
 use crate::agent::{AgentOptions, Unready};
+use crate::project::resolve;
 
 /// What runs the user's own code, reaches their accounts, costs extra or never gives up.
 const FEATURES_OFF: [&str; 14] = [
@@ -75,8 +76,13 @@ pub fn for_reply(models_file: &str) -> Value {
     })
 }
 
+/// Codex takes these characters for a pattern, and has no way to escape them.
+pub fn can_name(path: &Path) -> bool {
+    !path.to_string_lossy().contains(['[', ']', '{', '}', '*', '?', '\\'])
+}
+
 pub fn for_maker(setting: &Setting, own_files: &[PathBuf]) -> Value {
-    let Setting { options, readable, start, .. } = setting;
+    let Setting { options, start, .. } = setting;
     let mut files = json!({
         "glob_scan_max_depth": SECRET_DEPTH,
         ":minimal": "read",
@@ -86,17 +92,15 @@ pub fn for_maker(setting: &Setting, own_files: &[PathBuf]) -> Value {
     for secret in SECRET_FILES {
         rules[format!("**/{secret}")] = json!("deny");
     }
-    for folder in readable {
-        let is_inside = |other: &PathBuf| other != folder && folder.starts_with(other);
-        if !readable.iter().any(is_inside) {
-            files[folder.display().to_string()] = rules.clone();
-        }
+    for folder in setting.outermost().filter(|folder| can_name(folder)) {
+        files[folder.display().to_string()] = rules.clone();
     }
     for path in own_files {
         files[path.display().to_string()] = json!("read");
     }
-    for file in &options.mcp_configs {
-        files[crate::project::resolve(&start.join(file)).display().to_string()] = json!("deny");
+    let configs = options.mcp_configs.iter().map(|file| resolve(&start.join(file)));
+    for file in configs.filter(|file| can_name(file)) {
+        files[file.display().to_string()] = json!("deny");
     }
     let network = json!({"enabled": !options.allowed_tools.is_empty()});
     json!({

@@ -66,6 +66,12 @@ impl Cli for Codex {
         if let Err(Unready(cause)) = &sandbox {
             report(Progress::Notice(cause.clone()));
         }
+        if let Some(folder) = setting.outermost().find(|folder| !config::can_name(folder)) {
+            report(Progress::Notice(format!(
+                "Codex cannot be given {} to read, because of the brackets or wildcards in that path",
+                folder.display()
+            )));
+        }
         let mut models = parse(&models?)?;
         let chosen = options.model.clone().or(user["model"].as_str().map(str::to_owned));
         let model = chosen.or_else(|| default_model(&models));

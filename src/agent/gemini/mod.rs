@@ -98,7 +98,7 @@ impl Cli for Gemini {
         let [system_file, requests] = ["system.txt", "requests"].map(|name| scratch.join(name));
         fs::write(&system_file, system)?;
         let rules = policy::rules(options, staging).map_err(io::Error::other)?;
-        fs::write(scratch.join("policy.toml"), rules)?;
+        fs::write(scratch.join(policy::FILE), rules)?;
         // It splits this argument at commas, which a whole path may hold.
         let rules = Path::new("..").join(scratch.file_name().unwrap_or_default());
         let address = ["GOOGLE_GEMINI_BASE_URL", "GOOGLE_VERTEX_BASE_URL"];
@@ -114,7 +114,7 @@ impl Cli for Gemini {
             .env_remove("GEMINI_CLI_IDE_WORKSPACE_PATH")
             .args(["--output-format=stream-json", "--approval-mode=default"])
             .args(["--extensions=none", "--allowed-mcp-server-names=none"])
-            .arg(format!("--policy={}", rules.join("policy.toml").display()))
+            .arg(format!("--policy={}", rules.join(policy::FILE).display()))
             .arg(format!("--policy={}", self.settings.home.join("policies").display()))
             .args(options.model.iter().map(|model| format!("--model={model}")))
             .args(&options.extra_args);

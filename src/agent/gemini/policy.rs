@@ -16,8 +16,9 @@ const OTHER_TOOLS: [&str; 4] =
     ["run_shell_command", "grep_search", "list_directory", "read_many_files"];
 /// How a call's `file_path` begins in the text that rules are matched against.
 const PATH: &str = r#"\x00"file_path":""#;
-/// Any part of a JSON string.
-const SOME: &str = r#"(?:[^"\\]|\\.)*"#;
+/// Any part of it. Gemini CLI skips a rule that repeats a group.
+const SOME: &str = r"[^\x00]*";
+pub const FILE: &str = "infinite-policy.toml";
 
 pub fn check_tools(options: &AgentOptions) -> Result<(), Unready> {
     Program::GEMINI.check_tools(options, &[&FILE_TOOLS[..], &WEB_TOOLS, &OTHER_TOOLS].concat())
@@ -56,9 +57,9 @@ pub fn rules(options: &AgentOptions, staging: &Path) -> Result<String, toml::ser
     let staging = json!(format!("{}/", staging.display())).to_string();
     let staging = regex::escape(&staging[1..staging.len() - 1]);
     let secrets = SECRET_FILES.map(|it| regex::escape(it).replace(r"\*\*", r"\*"));
-    let secrets = secrets.join("|").replace(r"\*", SOME).replace('/', r"/(?:\.?/)*");
+    let secrets = secrets.join("|").replace(r"\*", SOME).replace('/', "/[./]*");
     let mut rules =
-        vec![rule(&["read_file"], format!(r#"{PATH}{SOME}/(?i:{secrets})""#), "deny", 999)];
+        vec![rule(&["read_file"], format!(r#"{PATH}(?:|{SOME}/)(?i:{secrets})""#), "deny", 999)];
     let opened = options.tool_names();
     if !WRITERS.iter().any(|tool| opened.iter().any(|name| name == tool)) {
         rules.extend([

@@ -121,6 +121,13 @@ impl Reader for Events {
         record.busy = !self.pending.is_empty();
     }
 
+    /// It would go on without the rule that it could not read.
+    fn log_line(&mut self, line: &str, record: &mut Record<'_>) {
+        if line.contains(&format!("Policy file error in {}", policy::FILE)) {
+            record.unfit = Some("Gemini CLI did not accept the rules that confine it".to_owned());
+        }
+    }
+
     fn poll(&mut self, record: &mut Record<'_>) {
         for entry in self.requests.news() {
             let event = &entry["attributes"];

@@ -41,6 +41,15 @@ pub struct Setting {
     pub readable: Vec<PathBuf>,
 }
 
+impl Setting {
+    /// The readable folders that lie in no other.
+    pub fn outermost(&self) -> impl Iterator<Item = &PathBuf> {
+        let is_inside =
+            |it: &PathBuf| self.readable.iter().any(|up| up != it && it.starts_with(up));
+        self.readable.iter().filter(move |folder| !is_inside(folder))
+    }
+}
+
 /// One program, ready to be called. What it learns in `prepare` holds for the whole run.
 pub trait Cli: Sized + Send + Sync {
     const PROGRAM: Program;

@@ -24,6 +24,8 @@ pub struct Record<'a> {
     pub failure: Option<Failure>,
     /// The program is retrying in vain.
     pub gave_up: bool,
+    /// Why the program must not be used at all.
+    pub unfit: Option<String>,
     reply: Tail,
     usage: Option<Usage>,
     denial: Option<String>,
@@ -46,6 +48,7 @@ impl<'a> Record<'a> {
             completed: false,
             failure: None,
             gave_up: false,
+            unfit: None,
             reply: Tail::new(MAX_REPLY_BYTES),
             usage: None,
             denial: None,
@@ -126,7 +129,9 @@ impl<'a> Record<'a> {
     }
 
     pub fn should_stop(&self) -> bool {
-        self.gave_up || (self.is_over_allowance() && !self.busy && !self.completed)
+        self.gave_up
+            || self.unfit.is_some()
+            || (self.is_over_allowance() && !self.busy && !self.completed)
     }
 
     fn is_over_allowance(&self) -> bool {
@@ -161,6 +166,9 @@ impl<'a> Record<'a> {
     }
 
     fn ending(&self, program: Program, exit: &Exit, interrupted: bool, reached: bool) -> Ending {
+        if let Some(cause) = &self.unfit {
+            return Ending::Fatal(format!("{cause}: choose another --agent, or another version"));
+        }
         match self.failure.clone() {
             None if self.completed && self.reply.overflowed() => Ending::CutOff,
             None if self.completed => Ending::Done,

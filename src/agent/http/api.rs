@@ -56,6 +56,11 @@ pub(super) struct Extras {
 }
 
 impl Api {
+    /// Its name for `--agent`, and the variable that holds its provider's key.
+    pub fn name_and_key(self) -> (&'static str, &'static str) {
+        (self.provider().name, self.provider().key_variable)
+    }
+
     pub(super) fn provider(self) -> &'static Provider {
         match self {
             Self::Anthropic => &anthropic::PROVIDER,

@@ -64,3 +64,14 @@ fn servers_and_the_web_are_there_or_no_request_is_made() {
     assert!(results.contains("7 kettles it's $(here) open-sesame"), "{results}");
     assert!(last.prefix().contains("web__run"));
 }
+
+#[test]
+#[ignore = "needs the real program"]
+fn a_folder_that_it_cannot_be_given_is_named_and_still_filled() {
+    let rig = Rig::of(Cli::Codex, |request| Cli::Codex.make(request));
+    let mut command = rig.connect(rig.project.command(&["spec.md", "[slug]", "1", "--no-planner"]));
+    Running::start(&mut command).wait().exits(0);
+    rig.project.write("[slug]/spec.md", crate::support::SPEC);
+    let outcome = Running::start(command.current_dir(rig.project.path("[slug]"))).wait();
+    outcome.exits(0).says("because of the brackets");
+}

@@ -87,11 +87,12 @@ pub fn a_usage_limit_is_waited_out(cli: Cli) {
         command.env_remove(cli.key());
     }
     let running = Running::start(&mut command);
-    // opencode does not say which limit it met, nor for how long.
-    running.await_stderr(if cli == Cli::Opencode { "rate limited" } else { "usage limit" });
+    running.await_stdout(r#""event":"finished""#);
+    running.await_stdout(r#""event":"paused""#);
     running.signal(Signal::TERM);
     let outcome = running.wait().exits(130);
     assert!(outcome.events("rejected").is_empty());
+    // opencode does not say which limit it met, nor for how long.
     if cli != Cli::Opencode {
         let pauses = outcome.events("paused");
         let until: Timestamp = pauses.last().unwrap()["until"].as_str().unwrap().parse().unwrap();
@@ -111,7 +112,8 @@ pub fn an_overflow_and_a_cut_off_reply_publish_nothing(cli: Cli) {
         _ => Reply::error(400, "invalid_request_error", "prompt is too long: 1200000 tokens"),
     });
     let outcome = rig.generate("2", "--oneshot --retries 0").exits(1);
-    outcome.says("overflowed its context window").says("was cut off");
+    let cut_off = if cli == Cli::Codex { "max_output_tokens" } else { "was cut off" };
+    outcome.says("overflowed its context window").says(cut_off);
     assert!(rig.project.variants().is_empty());
 }
 

@@ -21,7 +21,7 @@ pub fn five_at_once_share_a_prefix_and_every_token_is_counted(cli: Cli) {
     let each = match cli {
         Cli::Claude => 0.0166,
         Cli::Codex => 0.0292,
-        Cli::Gemini => 0.00585,
+        Cli::Gemini => 0.0057,
         Cli::Opencode => 0.0129,
     };
     let summary = outcome.summary(&["tokens", "cost_usd"]);

@@ -161,7 +161,7 @@ impl Rig {
             Cli::Gemini => {
                 settings["privacy"]["usageStatisticsEnabled"] = false.into();
                 if settings["model"].is_null() {
-                    settings["model"]["name"] = "gemini-3.5-flash".into();
+                    settings["model"]["name"] = "gemini-3.8-flash".into();
                 }
                 self.put(".gemini/settings.json", format!("// A comment\n{settings}"));
             }
@@ -202,19 +202,15 @@ impl Rig {
         command
             .env("PATH", format!("{}:/usr/bin:/bin", self.project.home().display()))
             .env(self.cli.key(), KEY);
-        if self.cli == Cli::Claude {
-            command
-                .env("ANTHROPIC_BASE_URL", url)
-                .env("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "1");
-        } else {
-            command
-                .env("GOOGLE_GEMINI_BASE_URL", url)
-                .env("OPENCODE_DISABLE_MODELS_FETCH", "1")
-                // Whatever else they would fetch, the script refuses.
-                .envs([("HTTPS_PROXY", &**url), ("NO_PROXY", "127.0.0.1")])
-                // Codex does not set itself up in a home that lies in the temporary folder.
-                .env("TMPDIR", self.project.path("").with_file_name("tmp"));
-        }
+        command
+            .envs((self.cli == Cli::Claude).then_some(("ANTHROPIC_BASE_URL", url)))
+            .env("GOOGLE_GEMINI_BASE_URL", url)
+            .env("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "1")
+            .env("OPENCODE_DISABLE_MODELS_FETCH", "1")
+            // Whatever else they would fetch, the script refuses.
+            .envs([("HTTPS_PROXY", &**url), ("NO_PROXY", "127.0.0.1")])
+            // Codex does not set itself up in a home that lies in the temporary folder.
+            .env("TMPDIR", self.project.path("").with_file_name("tmp"));
         command
     }
 

@@ -5,12 +5,11 @@ mod gemini;
 mod responses;
 
 use std::collections::HashMap;
-use std::io::{self, BufRead, BufReader, Read, Write};
-use std::net::{TcpListener, TcpStream};
 use std::sync::{Arc, Mutex};
-use std::thread;
 
 use serde_json::{Value, json};
+
+use super::loopback::{Answer, Received, serve};
 
 /// What each reply is billed: uncached input, cache writes, cache reads and output.
 const TOKENS: [u64; 4] = [1000, 2000, 3000, 100];
@@ -60,16 +59,9 @@ pub struct Reply {
 
 impl MockApi {
     pub fn start(script: impl Fn(&Request) -> Reply + Send + Sync + 'static) -> Self {
-        let listener = TcpListener::bind("127.0.0.1:0").unwrap();
-        let url = format!("http://{}", listener.local_addr().unwrap());
-        let (requests, script) = (Arc::<Mutex<_>>::default(), Arc::new(script));
+        let requests = Arc::<Mutex<_>>::default();
         let log = Arc::clone(&requests);
-        thread::spawn(move || {
-            for client in listener.incoming().flatten() {
-                let (log, script) = (Arc::clone(&log), Arc::clone(&script));
-                thread::spawn(move || serve(client, &log, &*script));
-            }
-        });
+        let url = serve(move |received| answer(received, &log, &script));
         Self { url, requests }
     }
 
@@ -171,29 +163,19 @@ impl Reply {
     }
 }
 
-/// Answers one request. Closing the connection ends the answer.
-fn serve(
-    mut client: TcpStream,
+fn answer(
+    Received { path, headers, body }: Received,
     log: &Mutex<Vec<Request>>,
     script: &dyn Fn(&Request) -> Reply,
-) -> io::Result<()> {
-    let mut reader = BufReader::new(client.try_clone()?);
-    let mut head = (&mut reader).lines().map_while(Result::ok).take_while(|line| !line.is_empty());
-    let target = head.next().unwrap_or_default();
-    let header = |line: String| line.split_once(": ").map(|(k, v)| (k.to_lowercase(), v.into()));
-    let headers: HashMap<_, String> = head.filter_map(header).collect();
-    let mut body = vec![0; headers.get("content-length").map_or(0, |it| it.parse().unwrap())];
-    reader.read_exact(&mut body)?;
-    let path = target.split([' ', '?']).nth(1).unwrap_or_default().to_owned();
+) -> Answer {
     let (read, events): Dialect = match &*path {
         // This makes Codex give up WebSockets at once.
-        _ if headers.contains_key("upgrade") => return refuse(client, 426),
+        _ if headers.contains_key("upgrade") => return Answer::json(426, json!({})),
         "/v1/messages" => (anthropic::read, anthropic::events),
         "/v1/responses" => (responses::read, responses::events),
         _ if path.ends_with(":streamGenerateContent") => (gemini::read, gemini::events),
-        _ => return refuse(client, 404),
+        _ => return Answer::json(404, json!({})),
     };
-    let body = serde_json::from_slice(&body)?;
     let mut request = Request { index: 0, headers, conversation: read(&body), body, path };
     {
         let mut log = log.lock().unwrap();
@@ -201,24 +183,18 @@ fn serve(
         log.push(request.clone());
     }
     let reply = script(&request);
-    let (format, content) = if reply.status == 200 {
-        let event = |it: &Value| {
-            let name = it["type"].as_str().map(|name| format!("event: {name}\n"));
-            format!("{}data: {it}\n\n", name.unwrap_or_default())
-        };
-        ("text/event-stream", events(&reply, &request).iter().map(event).collect())
-    } else {
-        ("application/json", reply.content.to_string())
+    let event = |it: &Value| {
+        let name = it["type"].as_str().map(|name| format!("event: {name}\n"));
+        format!("{}data: {it}\n\n", name.unwrap_or_default())
     };
-    let mut head = format!("HTTP/1.1 {} Scripted\r\ncontent-type: {format}\r\n", reply.status);
-    head.extend(reply.headers.iter().map(|(name, value)| format!("{name}: {value}\r\n")));
-    client.write_all(format!("{head}connection: close\r\n\r\n{content}").as_bytes())?;
-    if reply.stalls {
-        io::copy(&mut reader, &mut io::sink())?;
-    }
-    Ok(())
-}
-
-fn refuse(mut client: TcpStream, status: u16) -> io::Result<()> {
-    write!(client, "HTTP/1.1 {status} Scripted\r\nconnection: close\r\n\r\n")
+    let mut answer = match reply.status {
+        200 => Answer::new(
+            200,
+            "text/event-stream",
+            events(&reply, &request).iter().map(event).collect(),
+        ),
+        status => Answer::json(status, reply.content),
+    };
+    answer.headers.extend(reply.headers);
+    Answer { stalls: reply.stalls, ..answer }
 }
