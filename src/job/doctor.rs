@@ -8,7 +8,7 @@ use futures::future::join_all;
 use serde::Serialize;
 
 use super::AgentChoice;
-use crate::agent::{AgentOptions, Api, Payer, Program, Progress, Unready};
+use crate::agent::{AgentOptions, Api, Program, Progress, Unready};
 use crate::process::Processes;
 use crate::types::Secrets;
 
@@ -102,10 +102,7 @@ async fn examine(
         ready: payer.is_ok(),
         path: program.find().ok().map(|path| path.display().to_string()),
         version: version.ok().and_then(Result::ok),
-        payer: match payer {
-            Ok(Payer::Metered(words) | Payer::Subscription(words)) => Some(words),
-            Ok(Payer::Nobody | Payer::Unknown) | Err(_) => None,
-        },
+        payer: payer.ok().and_then(|payer| payer.words().map(str::to_owned)),
         gaps,
     }
 }

@@ -21,8 +21,8 @@ use std::time::Duration;
 
 use console::Term;
 
-pub use history::history_lines;
 pub use doctor::doctor_lines;
+pub use history::history_lines;
 pub use narration::error_line;
 pub use report::report_lines;
 pub use status::status_lines;

@@ -26,7 +26,7 @@ pub fn flag_for(tool: &str) -> String {
 pub fn explain(Denial { tool_name: tool, tool_input }: &Denial) -> String {
     let remedy = match tool.as_str() {
         "Write" | "Edit" => {
-            "only the staging folder is writable; --allowed-tools Edit opens the project".to_owned()
+            format!("only the staging folder is writable; --allowed-tools {tool} opens the project")
         }
         "Read" | "Glob" | "Grep" => "files with keys and your deny rules stay closed; \
                                      --agent-arg=--add-dir=FOLDER opens another folder"

@@ -91,7 +91,7 @@ pub fn a_denied_write_names_the_flag_that_allows_it(cli: Cli) {
         attempting(cli, "notes", move |folder, _| vec![cli.write(&format!("{folder}/a"), "x")]);
     rig.project.write("notes/empty", "");
     let flag = match cli {
-        Cli::Claude => "--allowed-tools Edit",
+        Cli::Claude => "--allowed-tools Write",
         Cli::Codex => "--agent-arg=--add-dir=FOLDER",
         Cli::Gemini => "--allowed-tools write_file",
         Cli::Opencode => "--allowed-tools edit",
