@@ -18,14 +18,14 @@ pub struct Diagnosis {
     /// The agent that a run uses unless it is told otherwise, if there is one.
     pub default_agent: Option<&'static str>,
     /// The programs, then the HTTP APIs.
-    pub agents: Vec<AgentHealth>,
+    pub agents: Vec<Readiness>,
     /// None in a build without them.
-    pub models: Vec<ModelHealth>,
+    pub models: Vec<EmbeddedModel>,
 }
 
 /// Whether one agent can work.
 #[derive(Debug, Default, Serialize)]
-pub struct AgentHealth {
+pub struct Readiness {
     /// Its name for `--agent`.
     pub name: &'static str,
     /// A run with it would start.
@@ -42,7 +42,7 @@ pub struct AgentHealth {
 
 /// Whether an embedded model is on this machine.
 #[derive(Debug, Serialize)]
-pub struct ModelHealth {
+pub struct EmbeddedModel {
     /// Its Hugging Face repository.
     pub name: &'static str,
     /// The flag that needs it.
@@ -54,7 +54,7 @@ pub struct ModelHealth {
 impl Diagnosis {
     /// Whether a run with no `--agent` would start.
     pub fn is_well(&self) -> bool {
-        let is_broken = |it: &AgentHealth| Some(it.name) == self.default_agent && !it.ready;
+        let is_broken = |it: &Readiness| Some(it.name) == self.default_agent && !it.ready;
         self.default_agent.is_some() && !self.agents.iter().any(is_broken)
     }
 }
@@ -76,7 +76,7 @@ async fn examine(
     processes: &Processes,
     start: &Path,
     patience: Duration,
-) -> AgentHealth {
+) -> Readiness {
     let notices = Mutex::new(Vec::new());
     let report = |progress| {
         if let Progress::Notice(text) = progress {
@@ -97,7 +97,7 @@ async fn examine(
     });
     let mut gaps = notices.into_inner().expect("nothing panics under this lock");
     gaps.extend(payer.as_ref().err().map(ToString::to_string));
-    AgentHealth {
+    Readiness {
         name: program.name,
         ready: payer.is_ok(),
         path: program.find().ok().map(|path| path.display().to_string()),
@@ -108,25 +108,25 @@ async fn examine(
 }
 
 /// Only a request could show that a key works, so this looks no further than its name.
-fn examine_api(api: Api) -> AgentHealth {
+fn examine_api(api: Api) -> Readiness {
     let (name, key) = api.name_and_key();
     let ready = std::env::var(key).is_ok_and(|value| !value.trim().is_empty());
     let payer = ready.then(|| format!("the API key from {key}"));
     let gap = (!ready).then(|| format!("set {key}, or name another server with --base-url"));
-    AgentHealth { name, ready, payer, gaps: Vec::from_iter(gap), ..AgentHealth::default() }
+    Readiness { name, ready, payer, gaps: Vec::from_iter(gap), ..Readiness::default() }
 }
 
 #[cfg(feature = "local")]
-fn models() -> Vec<ModelHealth> {
+fn models() -> Vec<EmbeddedModel> {
     use crate::agent::LocalAgent;
     use crate::model::{Embedder, is_cached};
 
     let models =
         [(LocalAgent::DEFAULT_MODEL, "--agent local"), (Embedder::MODEL, "--dedup semantic")];
-    models.map(|(name, used_by)| ModelHealth { name, used_by, cached: is_cached(name) }).into()
+    models.map(|(name, used_by)| EmbeddedModel { name, used_by, cached: is_cached(name) }).into()
 }
 
 #[cfg(not(feature = "local"))]
-fn models() -> Vec<ModelHealth> {
+fn models() -> Vec<EmbeddedModel> {
     Vec::new()
 }

@@ -19,7 +19,7 @@ mod team;
 mod variables;
 
 pub use agent_choice::AgentChoice;
-pub use doctor::{AgentHealth, Diagnosis, ModelHealth, diagnose};
+pub use doctor::{Diagnosis, EmbeddedModel, Readiness, diagnose};
 pub use error::JobError;
 pub use health::{AgentHealth, Health, Trend};
 pub use inputs::GivenInputs;

@@ -2,7 +2,7 @@
 
 use console::style;
 
-use crate::job::{AgentHealth, Diagnosis, ModelHealth};
+use crate::job::{Diagnosis, EmbeddedModel, Readiness};
 use crate::types::one_line;
 
 const WIDTH: usize = 80;
@@ -26,9 +26,7 @@ pub fn doctor_lines(diagnosis: &Diagnosis) -> Vec<String> {
     lines
 }
 
-fn agent_lines(
-    AgentHealth { name, ready, path, version, payer, gaps }: &AgentHealth,
-) -> Vec<String> {
+fn agent_lines(Readiness { name, ready, path, version, payer, gaps }: &Readiness) -> Vec<String> {
     let mark = match (ready, path) {
         (true, _) => style("✓").green(),
         (false, Some(_)) => style("✗").red(),
@@ -44,7 +42,7 @@ fn agent_lines(
     lines
 }
 
-fn model_lines(&ModelHealth { name, used_by, cached }: &ModelHealth) -> [String; 2] {
+fn model_lines(&EmbeddedModel { name, used_by, cached }: &EmbeddedModel) -> [String; 2] {
     let (mark, state) = match cached {
         true => (style("✓").green(), format!("cached, for {used_by}")),
         false => (style("-").dim(), format!("not cached: the first {used_by} downloads it")),
