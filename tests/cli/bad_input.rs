@@ -56,7 +56,7 @@ fn an_agent_that_cannot_start_is_named() {
         (["--agent-cmd", "echo 'open"], "--agent-cmd cannot run"),
         (["--agent-cmd", " "], "is empty"),
         (["--agent", "claude"], "npm"),
-        (["--agent", "clod"], "claude, local"),
+        (["--agent", "clod"], "give one of claude, "),
     ] {
         refused(&project, &[&["spec.md", "out", "1"], &agent[..]].concat(), cause);
     }
