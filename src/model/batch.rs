@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use rayon::prelude::*;
 use tokio::sync::mpsc::UnboundedSender;
 
 use super::Error;
@@ -90,10 +91,9 @@ impl Batch {
         });
         let states = self.llama.read(&mut feeds.collect::<Vec<_>>());
         let mut logits = states.and_then(|s| self.llama.predict(&s)).map_err(Error::compute)?;
-        let rows = logits.chunks_exact_mut(self.llama.config.vocabulary);
-        for (reply, logits) in self.replies.iter_mut().zip(rows) {
-            reply.grow(logits, &self.chat)?;
-        }
+        let rows = logits.par_chunks_exact_mut(self.llama.config.vocabulary);
+        let replies = self.replies.par_iter_mut().zip(rows);
+        replies.try_for_each(|(reply, logits)| reply.grow(logits, &self.chat))?;
         self.replies.retain(|Reply { request, sampler: Sampler { written, .. }, .. }| {
             let token = written[written.len() - 1];
             let wanted = request.tokens.send(token).is_ok();

@@ -8,7 +8,7 @@ use super::weights::Matrix;
 /// How a model's matrices are stored and multiplied.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kernel {
-    /// 8-bit weights, with this crate's AVX2 code where the CPU has that, and `Portable` elsewhere.
+    /// 8-bit weights, with this crate's code on an x86 CPU with AVX2 or better, and `Portable` elsewhere.
     Fastest,
     /// 8-bit weights, with candle's code for any CPU.
     Portable,
@@ -19,7 +19,7 @@ pub enum Kernel {
 /// A layer that multiplies its inputs by a matrix.
 pub enum Linear {
     #[cfg(target_arch = "x86_64")]
-    Avx2(super::avx2::Packed),
+    Packed(super::packed::Packed),
     Candle {
         matrix: QMatMul,
         columns: usize,
@@ -31,9 +31,10 @@ impl Linear {
     pub fn new(parts: &[Matrix<'_>], kernel: Kernel) -> Result<Self> {
         #[cfg(target_arch = "x86_64")]
         if kernel == Kernel::Fastest
-            && let Some(packed) = super::avx2::Packed::new(parts)?
+            && let Some(multiplier) = super::multiply::Multiplier::available().next()
+            && let Some(packed) = super::packed::Packed::new(parts, multiplier)?
         {
-            return Ok(Self::Avx2(packed));
+            return Ok(Self::Packed(packed));
         }
         let columns = parts[0].columns;
         let values = parts.iter().map(|part| part.read(0..part.rows));
@@ -50,7 +51,7 @@ impl Linear {
     pub fn apply(&self, inputs: &[f32]) -> Result<Vec<f32>> {
         match self {
             #[cfg(target_arch = "x86_64")]
-            Self::Avx2(packed) => Ok(packed.apply(inputs)),
+            Self::Packed(packed) => Ok(packed.apply(inputs)),
             Self::Candle { matrix, columns } => {
                 let inputs = Tensor::from_slice(inputs, ((), *columns), &Device::Cpu)?;
                 matrix.forward(&inputs)?.flatten_all()?.to_vec1()
@@ -67,7 +68,7 @@ mod tests {
     use super::*;
 
     fn product(kernel: Kernel, weights: &[f32], inputs: &[f32], columns: usize) -> Vec<f32> {
-        let (top, rest) = weights.split_at(16 * columns);
+        let (top, rest) = weights.split_at(32 * columns);
         let parts = [top, rest].map(|part| Matrix::from_values(part, columns));
         Linear::new(&parts, kernel).unwrap().apply(inputs).unwrap()
     }
@@ -76,8 +77,8 @@ mod tests {
     fn the_kernels_agree_for_any_number_of_inputs() {
         let mut rng = StdRng::seed_from_u64(1);
         let mut random = |count| (0..count).map(|_| rng.random_range(-1.0..1.0)).collect();
-        // The last two shapes do not suit the AVX2 kernel.
-        for (rows, columns) in [(48, 64), (32, 192), (32, 96), (21, 64)] {
+        // The last two shapes do not suit the x86 kernel.
+        for (rows, columns) in [(96, 64), (64, 192), (64, 96), (37, 64)] {
             for count in 1..=11 {
                 let (weights, inputs): (Vec<f32>, Vec<f32>) =
                     (random(rows * columns), random(count * columns));
@@ -96,8 +97,8 @@ mod tests {
     #[test]
     fn the_largest_values_do_not_overflow_and_zeros_stay_zeros() {
         let inputs = [[3.0; 128], [0.0; 128], [-3.0; 128]].concat();
-        let outputs = product(Kernel::Fastest, &[-2.0; 32 * 128], &inputs, 128);
-        for (row, expected) in outputs.chunks(32).zip([-768.0, 0.0, 768.0]) {
+        let outputs = product(Kernel::Fastest, &[-2.0; 64 * 128], &inputs, 128);
+        for (row, expected) in outputs.chunks(64).zip([-768.0, 0.0, 768.0]) {
             assert!(row.iter().all(|output| (output - expected).abs() < 1.0), "{row:?}");
         }
     }

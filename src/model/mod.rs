@@ -1,8 +1,6 @@
 //! The embedded language model: a Llama-family network that runs on the CPU.
 
 mod attention;
-#[cfg(target_arch = "x86_64")]
-mod avx2;
 mod batch;
 mod chat;
 mod config;
@@ -12,6 +10,10 @@ mod files;
 mod linear;
 mod llama;
 mod math;
+#[cfg(target_arch = "x86_64")]
+mod multiply;
+#[cfg(target_arch = "x86_64")]
+mod packed;
 mod sample;
 #[cfg(test)]
 mod tests;
