@@ -6,8 +6,12 @@ use std::net::TcpListener;
 use std::process::Command;
 use std::sync::{Arc, Mutex};
 
+use infinite::agent::{Access, Agent, Brief, Call, Io, LocalAgent, Progress};
+use infinite::process::Processes;
+use infinite::types::{Ending, Role};
 use rustix::process::Signal;
 use serde_json::json;
+use tokio_util::sync::CancellationToken;
 
 use crate::support::{Outcome, Project, Running, until};
 
@@ -142,12 +146,13 @@ fn poems(project: &Project, count: &str) -> Command {
 /// Gives a command the caller's model cache and way to the hub.
 pub fn with_hub(command: &mut Command) -> &mut Command {
     let passed = ["HF_ENDPOINT", "SSL_CERT_FILE", "SSL_CERT_DIR", "HTTPS_PROXY", "https_proxy"];
-    command.envs(passed.into_iter().filter_map(|name| Some((name, std::env::var_os(name)?))));
+    let is_passed = |name: &str| passed.contains(&name) || name.starts_with("HF_HUB_");
+    command.envs(std::env::vars_os().filter(|(name, _)| name.to_str().is_some_and(is_passed)));
     command.env("HF_HUB_CACHE", hf_hub::resolve_cache_dir());
     command
 }
 
-/// One test, so that the model is downloaded once and has the cores to itself.
+/// One test, so that its runs do not compete for the cores.
 #[test]
 #[ignore = "needs a release build and the 270 MB model, which it downloads"]
 fn the_real_model_writes_five_poems_then_works_offline_and_stops_when_told() {
@@ -180,4 +185,34 @@ fn the_real_model_writes_five_poems_then_works_offline_and_stops_when_told() {
     running.wait().exits(130);
     assert!(project.variants().len() < 105);
     assert_eq!(hub.requests(), [""; 0]);
+}
+
+#[tokio::test]
+#[ignore = "needs a release build and the 270 MB model, which it downloads"]
+async fn a_call_that_is_interrupted_says_so_and_gives_no_reply() {
+    let (project, interrupt) = (Project::new(), CancellationToken::new());
+    let io = Io {
+        processes: &Processes::new().unwrap(),
+        staging: &project.path("staging"),
+        usage_file: &project.path("usage"),
+        allowance: None,
+        interrupt: &interrupt,
+        report: &|progress| {
+            if matches!(progress, Progress::Doing(_)) {
+                interrupt.cancel();
+            }
+        },
+    };
+    let call = Call {
+        label: String::new(),
+        role: Role::MAKER,
+        brief: Brief { shared: "Write a story of 300 words.".into(), own: String::new() },
+        access: Access::Reply,
+        output: None,
+        output_is_directory: false,
+        variables: Vec::new(),
+        seed: 1,
+    };
+    let attempt = LocalAgent::new(Some(SMALLEST.to_owned())).call(&call, io).await;
+    assert_eq!((attempt.ending, attempt.reply.as_str()), (Ending::Interrupted, ""));
 }
