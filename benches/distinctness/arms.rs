@@ -91,6 +91,7 @@ fn ask(agent: &LocalAgent, spec: &str, seed: u64, own: fn(&[String]) -> String) 
         processes: &Processes::new()?,
         staging: staging.path(),
         usage_file: &staging.path().join("usage"),
+        receipt: None,
         allowance: None,
         interrupt: &CancellationToken::new(),
         report: &|_| {},
