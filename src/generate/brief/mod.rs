@@ -206,17 +206,21 @@ fn tagged(spec: &str) -> String {
 }
 
 /// A small model copies labels and lists into its work, so it gets a short sentence for each axis.
+///
+/// An image comes last, and as an addition: "Make it about" would displace the spec's own subject.
 fn plain(direction: &Direction) -> String {
-    let sentences = direction.iter().map(|(axis, value)| {
+    let (mut sentences, mut images) = (Vec::new(), Vec::new());
+    for (axis, value) in direction.iter() {
         let axis = axis.to_lowercase();
-        let subjects = ["subject", "topic", "theme", "image", "motif", "object"];
-        match axis.strip_suffix('s').filter(|stem| !stem.ends_with(['s', 'u', 'i'])) {
-            stem if subjects.contains(&stem.unwrap_or(&axis)) => format!("Make it about {value}."),
-            Some(_) => format!("From the {axis}, use {value}."),
-            None => format!("The {axis} is {value}."),
+        let singular = axis.strip_suffix('s').filter(|stem| !stem.ends_with(['s', 'u', 'i']));
+        match singular.unwrap_or(&axis) {
+            "image" | "motif" | "object" => images.push(format!("It is also about {value}.")),
+            "subject" | "topic" | "theme" => sentences.push(format!("Make it about {value}.")),
+            _ if singular.is_some() => sentences.push(format!("From the {axis}, use {value}.")),
+            _ => sentences.push(format!("The {axis} is {value}.")),
         }
-    });
-    sentences.collect::<Vec<_>>().join(" ")
+    }
+    [sentences, images].concat().join(" ")
 }
 
 /// Appends as many of `lines` as fit in `room`, under a heading unless there are none.
