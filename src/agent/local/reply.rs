@@ -78,7 +78,8 @@ static CHATTER: LazyLock<Regex> = LazyLock::new(|| {
           | \b here(?:'s|’s|\ is)\ (?:a|an|the|my|your|another)\ (?:\w+\ )? {WORK}
           | \A (?: i(?:'d|’d|\ would|'m|\ am)\ (?:be\ )? (?:happy|glad)\ to
                  | (?: could|can )\ you\ (?:please\ )? (?: provide|clarify|specify )
-                 | please\ (?: provide|clarify|specify ) | to\ write\ (?:a|an|this)\b )"
+                 | please\ (?: provide|clarify|specify ) | to\ write\ (?:a|an|this)\b
+                 | the\ first\ (?: sentence|stanza ) \b )"
     ))
 });
 static PLACEHOLDER: LazyLock<Regex> = LazyLock::new(|| {
@@ -100,7 +101,7 @@ pub fn work_in(reply: &str, request: &str) -> Result<String, Fault> {
     let faults = [
         (Fault::Empty, !work.lines().any(is_body)),
         (Fault::Refusal, unasked(&REFUSAL)),
-        (Fault::Echo, is_echo(&work, request)),
+        (Fault::Echo, is_echo(&work, request) || quotes_direction(&work, &asked)),
         (Fault::Loop, is_looping(&work)),
         (Fault::Chatter, unasked(&CHATTER)),
         (Fault::Placeholder, unasked(&PLACEHOLDER)),
@@ -121,13 +122,14 @@ pub fn work_in(reply: &str, request: &str) -> Result<String, Fault> {
 fn unwrap(reply: &str, asked: &str) -> String {
     let is_filler =
         |line: &str| matches!(line, "" | "---" | "***" | "```" | "```markdown" | "```text");
-    // The direction over again, as "The mood is calm." or "Mood: calm".
-    let direction = asked.rsplit("\n\n").next().unwrap_or_default();
-    let is_direction = |line: &str| {
+    // The request over again, as "The mood is calm.", "Mood: calm" or "A poem about rain,".
+    let is_restated = |line: &str| {
         let line = line.replace('*', "").replace(':', " is").to_lowercase();
-        line.contains(" is ") && direction.contains(line.trim_end_matches([',', '.']))
+        let line = line.trim_end_matches([',', '.']);
+        line.contains(" is ") && direction(asked).contains(line)
+            || line.contains(" about ") && asked.contains(&format!("write {line}"))
     };
-    let lines = reply.trim().lines().map(str::trim_end).filter(|line| !is_direction(line));
+    let lines = reply.trim().lines().map(str::trim_end).filter(|line| !is_restated(line));
     let mut lines: Vec<_> =
         lines.skip_while(|line| is_filler(line) || LEAD_IN.is_match(line)).collect();
     let remarks = lines.windows(2).position(|two| is_filler(two[0]) && COMMENTARY.is_match(two[1]));
@@ -137,6 +139,18 @@ fn unwrap(reply: &str, asked: &str) -> String {
     // Quotation marks around the whole, of which the model often forgets the second.
     let quoted = work.strip_prefix('"').map(|rest| rest.strip_suffix('"').unwrap_or(rest));
     quoted.filter(|inner| !inner.contains('"')).unwrap_or(&work).to_owned()
+}
+
+/// The last paragraph of a request.
+fn direction(asked: &str) -> &str {
+    asked.rsplit("\n\n").next().unwrap_or_default()
+}
+
+/// Whether a whole sentence of the direction, such as "The mood is calm", stands in the work.
+fn quotes_direction(work: &str, asked: &str) -> bool {
+    let written = words(work);
+    let mut sentences = direction(asked).split(". ").map(words).filter(|it| it.len() >= PHRASE);
+    sentences.any(|sentence| written.windows(sentence.len()).any(|phrase| phrase == sentence))
 }
 
 fn words(text: &str) -> Vec<String> {
@@ -166,7 +180,8 @@ fn is_echo(work: &str, request: &str) -> bool {
 mod tests {
     use super::*;
 
-    const REQUEST: &str = "Write a short poem for a child, in plain words.\n\nThe subject is rain.";
+    const REQUEST: &str =
+        "Write a short poem about rain for a child, in plain words.\n\nThe subject is rain.";
     const POEM: &str = "Rain on the roof,\nrain in the lane.\n\nThis is the way\nit ends again.\n";
 
     #[test]
@@ -177,6 +192,7 @@ mod tests {
             format!("{POEM}\n# Lyric\n\nWrite a short song of seven lines.\n\nMake it sunny."),
             format!("{POEM}\nThe subject is rain."),
             format!("**Subject**: Rain\n\n{POEM}"),
+            format!("A short poem about rain,\n{POEM}"),
             format!("Here is a poem:\n\n{POEM}"),
             format!("Sure! Here's a short poem about rain.\n{POEM}\nI hope you enjoy it!"),
             format!("Certainly!\n\n```\n{POEM}```\n\nThis poem uses rain.\n\nIt is sad."),
@@ -209,7 +225,9 @@ mod tests {
             ("Here is your poem:\n\n# Rain", Fault::Empty),
             ("I'm sorry, but I can't help with that.", Fault::Refusal),
             ("As an AI, I have never felt rain.", Fault::Refusal),
-            ("A short poem for a child, in plain words.", Fault::Echo),
+            ("For a child, in plain words.", Fault::Echo),
+            (&format!("The subject is rain, and it sings.\n{POEM}"), Fault::Echo),
+            ("The first sentence sets the scene.", Fault::Chatter),
             (&"The rain falls on the hill.\n".repeat(5), Fault::Loop),
             (&format!("Rain{}", "!".repeat(80)), Fault::Loop),
             ("I'd be happy to help! What kind of rain?", Fault::Chatter),
