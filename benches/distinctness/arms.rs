@@ -43,7 +43,6 @@ pub struct Trial {
 }
 
 impl Arm {
-    /// The others are compared with the first.
     pub const ALL: [Self; 4] = [Self::Repeated, Self::History, Self::GateOn, Self::GateOff];
 
     pub fn run(self, agent: &LocalAgent, spec: &str, seed: u64) -> Result<Trial> {
@@ -131,8 +130,8 @@ fn history(texts: &[String]) -> String {
     match texts[texts.len() - fitting.count()..].join("\n") {
         shown if shown.is_empty() => shown,
         shown => format!(
-            "You have written these already:\n\n{shown}\nNow write a new one, unlike any of them. {}",
-            "Use a different idea and different words."
+            "You have written these already:\n\n{shown}\nNow write a new one, unlike any of them. \
+             Use a different idea and different words."
         ),
     }
 }

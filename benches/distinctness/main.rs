@@ -36,7 +36,7 @@ fn main() -> Result<()> {
     let mut scores = Vec::new();
     for seed in SEEDS {
         for (name, spec) in SPECS {
-            for arm in Arm::ALL {
+            for arm in Arm::ALL.into_iter().filter(|&arm| is_run(arm, seed)) {
                 let path = folder.join(format!("{name}-{seed}-{arm:?}.json"));
                 if !path.exists() {
                     eprintln!("{name}, seed {seed}, {arm:?}");
@@ -49,13 +49,16 @@ fn main() -> Result<()> {
     }
 
     let table = |title: &str, includes: &dyn Fn(&str, u64) -> bool| {
-        let rows = Arm::ALL.map(|arm| {
-            let chosen = scores.iter().filter(|it| it.2 == arm && includes(it.0, it.1));
-            (arm, Score::mean(&chosen.map(|it| it.3).collect::<Vec<_>>()))
-        });
         println!("\n{title:<10} Vendi (ratio)  relevance (ratio)  variants  attempts  tokens");
-        let base = rows[0].1;
-        for (arm, Score { vendi, relevance, variants, attempts, tokens }) in rows {
+        for arm in Arm::ALL {
+            let mean = |of: Arm| {
+                let chosen = scores.iter().filter(|&&(name, seed, scored, _)| {
+                    scored == of && includes(name, seed) && is_run(arm, seed)
+                });
+                Score::mean(&chosen.map(|(.., score)| *score).collect::<Vec<_>>())
+            };
+            let (Some(score), Some(base)) = (mean(arm), mean(Arm::Repeated)) else { continue };
+            let Score { vendi, relevance, variants, attempts, tokens } = score;
             println!(
                 "{:<10} {vendi:6.2} ({:.2}) {relevance:11.3} ({:.2}) {variants:9.1} {attempts:9.1} {tokens:7.0}",
                 format!("{arm:?}"),
@@ -72,4 +75,9 @@ fn main() -> Result<()> {
     }
     table("all", &|_, _| true);
     Ok(())
+}
+
+/// A trial that shows the history reads some twenty times the tokens, so it gets one seed.
+fn is_run(arm: Arm, seed: u64) -> bool {
+    arm != Arm::History || seed == SEEDS[0]
 }

@@ -33,15 +33,15 @@ impl Score {
         })
     }
 
-    pub fn mean(scores: &[Self]) -> Self {
+    pub fn mean(scores: &[Self]) -> Option<Self> {
         let mean =
             |part: fn(&Self) -> f64| scores.iter().map(part).sum::<f64>() / scores.len() as f64;
-        Self {
+        (!scores.is_empty()).then(|| Self {
             vendi: mean(|score| score.vendi),
             relevance: mean(|score| score.relevance),
             variants: mean(|score| score.variants),
             attempts: mean(|score| score.attempts),
             tokens: mean(|score| score.tokens),
-        }
+        })
     }
 }
