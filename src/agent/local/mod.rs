@@ -63,7 +63,8 @@ impl LocalAgent {
         let Some(writer) = io.interrupt.run_until_cancelled(self.writer(io.report)).await else {
             return Ok(attempt(Ending::Interrupted, 0));
         };
-        let request = format!("{}\n\n{}", call.brief.shared.trim(), call.brief.own.trim());
+        let request =
+            format!("{}\n\n{}", untitled(call.brief.shared.trim()), call.brief.own.trim());
         let writer = writer?;
         let prompt = writer.prompt(SYSTEM, &request).map_err(|e| self.explain(&e))?;
         let read = prompt.tokens();
@@ -87,6 +88,16 @@ impl LocalAgent {
         let tokens = if draft.tokens() == 0 { 0 } else { read + draft.tokens() };
         Ok(Attempt { reply, log, ..attempt(ending, tokens) })
     }
+}
+
+/// `spec` without a title that its text repeats. Under a heading, the smallest models carry on the
+/// document instead of doing what it asks.
+fn untitled(spec: &str) -> &str {
+    let Some((title, text)) = spec.strip_prefix("# ").and_then(|spec| spec.split_once('\n')) else {
+        return spec;
+    };
+    let is_repeated = text.to_lowercase().contains(&title.trim().to_lowercase());
+    if is_repeated { text.trim_start() } else { spec }
 }
 
 /// Waits for the end of a draft, or for it to start going round in circles.
@@ -153,4 +164,17 @@ impl Agent for LocalAgent {
 /// A pattern that ignores letter case, and the white space and comments in its own source.
 fn pattern(source: &str) -> regex::Regex {
     regex::Regex::new(&format!("(?ix){source}")).expect("the pattern is valid")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_title_is_kept_only_if_it_says_something_new() {
+        assert_eq!(untitled("# Poem\r\n\r\nWrite a poem."), "Write a poem.");
+        for spec in ["# Limerick\nFunny, five lines.", "# Haiku", "Haiku\nOne haiku."] {
+            assert_eq!(untitled(spec), spec);
+        }
+    }
 }
