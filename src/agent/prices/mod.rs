@@ -49,11 +49,6 @@ impl Price {
     pub fn of_request(&self, tokens: Tokens) -> Usd {
         self.rates(tokens.prompt()).cost(tokens)
     }
-
-    /// What several requests cost, where only their sum is known and none had a long prompt.
-    pub fn of_several(&self, tokens: Tokens) -> Usd {
-        self.usual.cost(tokens)
-    }
 }
 
 impl From<Rates> for Price {
@@ -80,11 +75,6 @@ impl Pricing {
     /// The use of a call that made one request. See [`Price::of_request`].
     pub fn of_request(&self, tokens: Tokens) -> Usage {
         Usage { cost: self.price().map(|it| it.of_request(tokens)), tokens: Some(tokens.total()) }
-    }
-
-    /// The use of a call that made several. See [`Price::of_several`].
-    pub fn of_several(&self, tokens: Tokens) -> Usage {
-        Usage { cost: self.price().map(|it| it.of_several(tokens)), tokens: Some(tokens.total()) }
     }
 }
 
