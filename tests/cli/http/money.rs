@@ -86,7 +86,8 @@ fn a_limit_above_the_models_own_is_left_out_but_never_one_that_is_misnamed() {
         })
     };
     let scene = refusing("invalid_value");
-    scene.run("2 --wave-size 1 --retries 0 --max-cost 10").exits(0);
+    // With input free, both calls get the same limit whatever their directions' lengths.
+    scene.run("2 --wave-size 1 --retries 0 --max-cost 10 --price 0/10").exits(0);
     let limited = scene.asked().into_iter().map(|request| limit(&request.body).is_some());
     assert_eq!(Vec::from_iter(limited), [true, false, false]);
 
