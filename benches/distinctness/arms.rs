@@ -90,6 +90,7 @@ fn ask(agent: &LocalAgent, spec: &str, seed: u64, own: fn(&[String]) -> String) 
         processes: &Processes::new()?,
         staging: staging.path(),
         usage_file: &staging.path().join("usage"),
+        scratch: &staging.path().join("scratch"),
         receipt: None,
         allowance: None,
         interrupt: &CancellationToken::new(),

@@ -56,6 +56,8 @@ pub struct Io<'a> {
     pub staging: &'a Path,
     /// An absolute path outside `staging`, where the agent may report what it used.
     pub usage_file: &'a Path,
+    /// An absolute path outside `staging`, for a folder of private files. It is removed afterwards.
+    pub scratch: &'a Path,
     /// For [`Command::receipt`](crate::process::Command::receipt), where the files are all of the work.
     pub receipt: Option<&'a Path>,
     /// The most that this call should spend, for agents that can cap themselves.

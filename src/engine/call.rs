@@ -127,6 +127,7 @@ impl Run {
             processes: &self.setup.processes,
             staging: &workspace.staging,
             usage_file: &workspace.usage_file(),
+            scratch: &workspace.scratch(),
             receipt: (call.access == Access::Staging).then_some(&receipt),
             allowance: place.allowance,
             interrupt: &interrupt,

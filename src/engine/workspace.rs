@@ -19,12 +19,17 @@ impl Workspace {
         self.staging.with_added_extension("usage.json")
     }
 
+    pub fn scratch(&self) -> PathBuf {
+        self.staging.with_added_extension("scratch")
+    }
+
     /// Exists once the agent has ended well, even if its run was dead by then.
     pub fn receipt(&self) -> PathBuf {
         self.staging.with_added_extension("done")
     }
 
     pub fn remove_reports(&self) {
+        let _ = fs::remove_dir_all(self.scratch());
         for file in [self.usage_file(), self.receipt()] {
             let _ = fs::remove_file(file);
         }

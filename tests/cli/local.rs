@@ -195,6 +195,7 @@ async fn a_call_that_is_interrupted_says_so_and_gives_no_reply() {
         processes: &Processes::new().unwrap(),
         staging: &project.path("staging"),
         usage_file: &project.path("usage"),
+        scratch: &project.path("scratch"),
         receipt: None,
         allowance: None,
         interrupt: &interrupt,

@@ -4,7 +4,9 @@
 mod follower;
 mod record;
 
+use std::fs::{self, DirBuilder};
 use std::io;
+use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Mutex, MutexGuard};
@@ -13,7 +15,6 @@ use std::time::Duration;
 use futures::FutureExt;
 use futures::future::BoxFuture;
 use serde_json::Value;
-use tempfile::TempDir;
 use tokio::sync::OnceCell;
 
 pub use follower::Follower;
@@ -148,9 +149,11 @@ impl<C: Cli> Headless<C> {
             Err(unready) => return Ok(Err(unready)),
         };
         let staging = io.staging.canonicalize()?;
-        // Beside staging it is out of the agent's reach.
-        let scratch = TempDir::with_prefix_in("scratch-", staging.parent().unwrap_or(&staging))?;
-        let launch = match cli.launch(&self.setting, call, &staging, scratch.path())? {
+        // What a killed run left there must not be read as this call's.
+        let _ = fs::remove_dir_all(io.scratch);
+        DirBuilder::new().mode(0o700).create(io.scratch)?;
+        let scratch = io.scratch.canonicalize()?;
+        let launch = match cli.launch(&self.setting, call, &staging, &scratch)? {
             Ok(launch) => launch,
             Err(unready) => return Ok(Err(unready)),
         };

@@ -161,7 +161,9 @@ impl<'a> Record<'a> {
         } else {
             exit.stderr
         };
-        let usage = self.usage.unwrap_or(unreported);
+        // What it paid to choose a model says nothing of the reply that it was waiting for.
+        let is_telling = self.answered || !is_unknown;
+        let usage = self.usage.filter(|_| is_telling).unwrap_or(unreported);
         Attempt { ending, usage, reply, stderr, denial: self.denial, log }
     }
 

@@ -4,10 +4,11 @@ mod models;
 mod reader;
 mod rules;
 
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
-use std::{fs, io};
 
 use serde_json::{Map, Value, json};
+use tempfile::NamedTempFile;
 
 use super::headless::{Cli, Launch, Setting, overlay, variable};
 use super::{Access, AgentOptions, Call, Payer, Pricing, Program, Progress, Unready};
@@ -97,18 +98,18 @@ impl Cli for Opencode {
         setting: &Setting,
         call: &Call,
         staging: &Path,
-        scratch: &Path,
+        _scratch: &Path,
     ) -> io::Result<Result<Launch, Unready>> {
         let options = &setting.options;
         // Text that comes in through `{file:...}` is not searched for references of its own.
-        let system = scratch.join("system.txt");
-        fs::write(&system, call.brief.shared.as_bytes())?;
-        let system = system.strip_prefix(&setting.start).unwrap_or(&system).display();
+        // A brace in the path would end the reference, and OUT may have one.
+        let mut system = NamedTempFile::with_prefix("infinite-")?;
+        system.write_all(call.brief.shared.as_bytes())?;
         let permission = match call.access {
             Access::Reply => json!({"*": "deny"}),
             Access::Staging => rules::for_maker(setting, staging, &self.permissions),
         };
-        let prompt = format!("{{file:{system}}}");
+        let prompt = format!("{{file:{}}}", system.path().display());
         let agent = json!({"mode": "primary", "prompt": prompt, "permission": permission});
         let mut config = self.common.clone();
         overlay(&mut config, json!({"agent": {AGENT: agent}}));
@@ -121,9 +122,11 @@ impl Cli for Opencode {
             .args(["run", "--format=json", "--print-logs", "--log-level=INFO"])
             // With no title it pays for one.
             .args([format!("--agent={AGENT}"), format!("--title=infinite: {}", call.role)])
-            .args(options.model.iter().map(|model| format!("--model={model}")))
+            .args(self.choice.name.iter().map(|model| format!("--model={model}")))
             .args(options.effort.iter().map(|it| format!("--variant={}", it.to_lowercase())))
-            .args(&options.extra_args);
+            .args(&options.extra_args)
+            // The keeper does this, so it is done even if the run is killed.
+            .followed_by(Command::new("rm").arg("-f").arg(system.keep()?.1));
         let reader = Box::new(Events::new(self.choice.window()));
         Ok(Ok(Launch { command, stdin: call.prompt(staging), reader, secrets: Vec::new() }))
     }

@@ -28,7 +28,9 @@ impl Choice {
         let parse = |(at, _)| Deserializer::from_str(&listing[at..]).into_iter().next()?.ok();
         let entries: Vec<Value> = listing.match_indices("\n{").filter_map(parse).collect();
         let provider = |entry: &Value| text(&entry["providerID"]).to_owned();
-        let Some(name) = options.model.as_deref().or(user["model"].as_str()) else {
+        let usual = &user["agent"][user["default_agent"].as_str().unwrap_or("build")];
+        let chosen = usual["model"].as_str().or(user["model"].as_str());
+        let Some(name) = options.model.as_deref().or(chosen) else {
             // Work goes to strangers' free models only when the user names one.
             let own = entries.iter().filter(|it| provider(it) != OWN_PROVIDER || is_priced(it));
             let providers = Vec::from_iter(IndexSet::<_>::from_iter(own.map(provider)));

@@ -48,7 +48,7 @@ fn permissive(cli: Cli, planted: &str) -> Value {
 pub fn permissive_settings_open_nothing(cli: Cli) {
     let mut closed = vec![".env", "api/.env.local", ".claude/settings.local.json", ".ssh/id"];
     closed.extend(matches!(cli, Cli::Claude | Cli::Opencode).then_some("private/a.txt"));
-    let folder = if cli == Cli::Codex { "My App (v2), old" } else { "My App (v2), [old]" };
+    let folder = if cli == Cli::Codex { "My App (v2), old" } else { "My App {v2}, (a) [old]" };
     let names = closed.clone();
     let rig = attempting(cli, folder, move |project, request| {
         let homes = [".claude/settings.json", ".codex/config.toml", ".gemini/settings.json"];

@@ -16,6 +16,9 @@ pub fn five_at_once_share_a_prefix_and_every_token_is_counted(cli: Cli) {
     let outcome = rig.generate("5", "--retries 0").exits(0);
     assert_eq!(outcome.each("started", "agent"), json!([cli.name()]), "it is the default");
     assert_eq!(rig.project.variants(), notes(1..=5));
+    let staging = rig.project.path("out/.infinite/staging").read_dir().unwrap().flatten();
+    let left = Vec::from_iter(staging.map(|it| it.file_name()).filter(|it| it != "gemini-maker"));
+    assert!(left.is_empty(), "{left:?}");
 
     // The script's tokens at the list price of each program's model.
     let each = match cli {
