@@ -29,6 +29,7 @@
 //! A mode of your own is an async function over an [`engine::Run`].
 
 pub mod agent;
+pub mod browser;
 pub mod cli;
 pub mod engine;
 pub mod gate;
@@ -38,6 +39,7 @@ pub mod job;
 pub mod model;
 pub mod process;
 pub mod project;
+mod serve;
 pub mod similarity;
 pub mod store;
 pub mod types;

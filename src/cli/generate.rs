@@ -8,13 +8,15 @@ use clap::{Args, value_parser};
 use super::agent_flags::AgentFlags;
 use super::attend::{OutputFlags, attend};
 use super::exit::{self, Outcome};
+use super::gallery::ServeFlags;
 use super::input_flags::InputFlags;
 use super::limit_flags::LimitFlags;
 use super::values;
+use crate::browser;
 use crate::gate::{Dedup, TOP_SCORE};
 use crate::generate::{Count, Settings};
 use crate::job::{CheckedOrder, JobError, Order, Surroundings};
-use crate::types::Summary;
+use crate::types::{Event, Summary};
 use crate::view::View;
 
 // The three positionals are options only because the other commands parse without them.
@@ -48,6 +50,12 @@ pub struct Flags {
     /// Have a second agent clean up each candidate, or do to it what PROMPT says
     #[arg(long, value_name = "PROMPT", num_args = 0..=1, default_missing_value = Settings::POLISH)]
     polish: Option<String>,
+    /// Open each page in headless Chromium; reject it if it is blank or throws an error
+    #[arg(long)]
+    render: bool,
+    /// The browser for --render [default: Chromium or Chrome on PATH]
+    #[arg(long, value_name = "PATH", env = "INFINITE_CHROMIUM")]
+    chromium: Option<PathBuf>,
     /// How hard to look for copies of what the folder holds
     #[arg(long, value_name = "MODE", value_enum, default_value_t, ignore_case = true)]
     dedup: Dedup,
@@ -77,6 +85,8 @@ pub struct Flags {
     timeout: Option<Duration>,
 
     #[command(flatten)]
+    serving: ServeFlags,
+    #[command(flatten)]
     inputs: InputFlags,
     #[command(flatten)]
     agent: AgentFlags,
@@ -98,6 +108,7 @@ pub fn carry_out(
     let ((spec, out), count) =
         flags.spec.zip(flags.out).zip(flags.count).expect("clap requires all three");
     let usual = Settings::new(count);
+    let chromium = flags.render.then(|| browser::find(flags.chromium.as_deref()));
     let settings = Settings {
         count,
         wave_size: flags.wave_size.map_or(usual.wave_size, usize::from),
@@ -110,16 +121,25 @@ pub fn carry_out(
             .min_score
             .or((flags.judge || flags.agent.names_judge()).then_some(Settings::MIN_SCORE)),
         polish: flags.polish,
+        render: chromium.transpose().map_err(JobError::Render)?,
         retries: flags.retries.unwrap_or(usual.retries),
         seed: flags.seed.unwrap_or(usual.seed),
     };
     let (agents, limits, timeout) =
         (flags.agent.choose()?, flags.limits.into(), flags.timeout.unwrap_or(Order::TIMEOUT));
     let (name, inputs) = (flags.name, flags.inputs.into());
+    let server = flags.serving.bind(&out, false)?;
     let order = Order { spec, out, name, inputs, settings, agents, limits, timeout }.check()?;
     if flags.dry_run {
         let view = View::start(flags.output.view_options(), None);
         return Ok(exit::of_summary(&order.preview(&view.events())?));
     }
-    attend(&flags.output, async |surroundings| work(order, surroundings).await)
+    attend(&flags.output, async |surroundings| {
+        if let Some(server) = server {
+            let message = format!("until the run ends, its gallery is at {}", server.url());
+            (surroundings.events)(Event::Notice { message });
+            tokio::spawn(server.run());
+        }
+        work(order, surroundings).await
+    })
 }

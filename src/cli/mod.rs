@@ -5,6 +5,7 @@ mod attend;
 mod doctor;
 mod exit;
 mod export;
+mod gallery;
 mod generate;
 mod init;
 mod input_flags;
@@ -56,6 +57,8 @@ enum Command {
     Plan(Box<plan::Flags>),
     /// Make one variant again, and keep the old one
     Redo(Box<redo::Flags>),
+    /// Look through any folder of variants in a browser, and star the good ones
+    Gallery(gallery::Flags),
     /// List a folder's variants as JSON Lines or CSV
     Export(export::Flags),
     /// Show one variant's direction, brief, attempts and cost
@@ -84,6 +87,7 @@ pub fn main() -> ExitCode {
         Command::Resume(flags) => resume::run(flags),
         Command::Plan(flags) => plan::run(*flags),
         Command::Redo(flags) => redo::run(*flags),
+        Command::Gallery(flags) => gallery::run(flags),
         Command::Export(flags) => export::run(flags),
         Command::Show(flags) => show::run(flags),
         Command::Status(flags) => status::run(&flags),

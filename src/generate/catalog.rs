@@ -48,6 +48,15 @@ pub struct Variant {
 /// The variants that runs made in `out`, and the rest of its main series. They come in the order
 /// of their numbers, and a batch row by row.
 pub fn variants(out: &Path) -> Result<Vec<Variant>, StoreError> {
+    read(out, false).map(|(variants, _)| variants)
+}
+
+/// The [`variants`] of `out`, and its other entries as if they were variants too.
+pub fn variants_and_others(out: &Path) -> Result<(Vec<Variant>, Vec<Variant>), StoreError> {
+    read(out, true)
+}
+
+fn read(out: &Path, with_others: bool) -> Result<(Vec<Variant>, Vec<Variant>), StoreError> {
     let listing = out.read_dir().and_then(|_| Listing::read(out));
     let folder = StateFolder::under(out)?;
     let listing = listing.map_err(|cause| folder.error(cause))?;
@@ -89,11 +98,14 @@ pub fn variants(out: &Path) -> Result<Vec<Variant>, StoreError> {
         }
     }
     let (pattern, series) = choose(&listing, None);
-    for name in series.into_iter().filter(|name| present.contains_key(name.as_str())) {
+    for name in series.into_iter().filter(|name| present.remove(name.as_str()).is_some()) {
         let number = pattern.as_ref().and_then(|pattern| pattern.number_in(&name));
         variants.push(Variant { number, direction: directions.remove(&name), ..unknown(name) });
     }
-    variants.par_iter_mut().for_each(|variant| variant.title = survey::title(&variant.path));
+    let others = listing.entries().filter(|(name, _)| with_others && present.contains_key(name));
+    let mut others: Vec<_> = others.map(|(name, _)| unknown(name.to_owned())).collect();
+    let all = variants.par_iter_mut().chain(&mut others);
+    all.for_each(|variant| variant.title = survey::title(&variant.path));
     let mut rows = HashMap::new();
     variants.sort_by_cached_key(|variant| {
         let next = rows.len();
@@ -102,5 +114,5 @@ pub fn variants(out: &Path) -> Result<Vec<Variant>, StoreError> {
             variant.number,
         )
     });
-    Ok(variants)
+    Ok((variants, others))
 }

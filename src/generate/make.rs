@@ -105,6 +105,14 @@ impl Generation<'_> {
         if let Err(rejection) = self.inspect(assignment, finished)? {
             return Ok(Err(rejection.explained_by(&finished.attempt)));
         }
+        if let Some(chromium) = &self.job.settings.render {
+            let candidate = assignment.candidate(finished);
+            if let Err(fault) =
+                gate::render(self.run, chromium, &candidate, &assignment.name).await?
+            {
+                return Ok(Err(fault));
+            }
+        }
         // Publishing looks for copies in any case, but no agent should be paid to review one.
         if !self.job.settings.follow_ups().is_empty() {
             return self.look_for_twin(assignment, &assignment.candidate(finished)).await;

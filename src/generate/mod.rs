@@ -31,7 +31,7 @@ mod wave;
 
 pub use assignment::Tried;
 pub use batch::Batch;
-pub use catalog::{Variant, variants};
+pub use catalog::{Variant, variants, variants_and_others};
 pub use history::{History, history};
 pub use ledger::Ledger;
 pub use marks::{Mark, marks, set_mark};

@@ -13,6 +13,7 @@ use super::naming::Naming;
 use super::spec::Spec;
 use super::{Batch, Ledger, Mark, Redo};
 use crate::agent::Access;
+use crate::browser::is_page;
 use crate::gate::{Dedup, Shape};
 use crate::project::Guidance;
 use crate::types::{Direction, Role};
@@ -49,6 +50,8 @@ pub struct Settings {
     pub min_score: Option<u8>,
     /// What a second agent is to do to each candidate.
     pub polish: Option<String>,
+    /// The Chromium in which each candidate must open, if it has to.
+    pub render: Option<PathBuf>,
     /// Further attempts for each number.
     pub retries: u32,
     /// Decides the directions.
@@ -141,6 +144,7 @@ impl Settings {
             check: None,
             min_score: None,
             polish: None,
+            render: None,
             retries: 2,
             seed: rand::random::<u32>().into(),
         }
@@ -150,6 +154,16 @@ impl Settings {
 impl Job {
     pub(super) fn access(&self) -> Access {
         if self.settings.oneshot { Access::Reply } else { Access::Staging }
+    }
+
+    /// Whether its variants are web pages, or directories that can be expected to hold one.
+    pub fn makes_pages(&self) -> bool {
+        let Naming { pattern, required_files, .. } = &self.naming;
+        match pattern.is_directory() {
+            false => is_page(format!("a.{}", pattern.extension().unwrap_or_default())),
+            true if required_files.is_empty() => self.spec.source.to_lowercase().contains("html"),
+            true => required_files.iter().any(is_page),
+        }
     }
 
     pub(super) fn shape(&self) -> Shape<'_> {

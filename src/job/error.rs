@@ -76,6 +76,9 @@ pub enum JobError {
     /// The user's check would fail for every candidate.
     #[error("--check cannot run: {0}")]
     Check(String),
+    /// There is no browser, or no page for it.
+    #[error("--render cannot run: {0}")]
+    Render(String),
     /// The embedding model is not to be had.
     #[error("--dedup semantic cannot run: {0}; --dedup text needs no model")]
     Semantic(String),

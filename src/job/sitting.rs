@@ -88,6 +88,10 @@ impl Sitting {
             directions,
             redo,
         };
+        if job.settings.render.is_some() && !job.makes_pages() {
+            let cause = format!("it opens HTML pages, and `{}` makes none", job.naming.pattern);
+            return Err(JobError::Render(cause));
+        }
         Ok(Self { job, stored, team })
     }
 
@@ -154,6 +158,9 @@ impl Sitting {
             Progress::Doing(_) | Progress::Context { .. } | Progress::Plan(_) => {}
         };
         let ready = async {
+            if let Some(chromium) = &self.job.settings.render {
+                crate::browser::try_out(chromium, processes).await.map_err(JobError::Render)?;
+            }
             self.job.settings.dedup.prepare(&report).await.map_err(JobError::Semantic)?;
             Ok(self.team.prepare(processes, &self.limits(), &report).await?)
         };

@@ -54,6 +54,12 @@ impl StateFolder {
         self.path.join("marks.json")
     }
 
+    /// The files that change when something is recorded or marked.
+    pub fn records(&self) -> [PathBuf; 3] {
+        let [database, log, _] = database::files(&self.database());
+        [database, log, self.marks()]
+    }
+
     /// Where the gallery page goes by default.
     pub fn gallery(&self) -> PathBuf {
         self.path.join("gallery.html")

@@ -81,7 +81,7 @@ fn next_step(summary: &Summary, opening: &Opening) -> String {
     let out = shell_word(&opening.out);
     match summary.count {
         Some(count) if summary.published == count => {
-            let command = if opening.rows.is_some() { "export" } else { "report" };
+            let command = if opening.rows.is_some() { "export" } else { "gallery" };
             row("next", &format!("infinite {command} {out}"))
         }
         _ => row(

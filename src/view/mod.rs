@@ -6,6 +6,7 @@ mod closing;
 mod doctor;
 pub mod export;
 mod figures;
+pub mod gallery;
 mod history;
 mod live;
 mod narration;

@@ -29,7 +29,7 @@ fn five_run_at_once_and_their_paths_are_the_output() {
     outcome
         .says("note_{n}.txt, from line 5 of the spec")
         .says("5 variants published")
-        .says("infinite report out/");
+        .says("infinite gallery out/");
 }
 
 #[test]

@@ -162,6 +162,10 @@ impl Running {
         kill_process_group(Pid::from_child(&self.child), signal).unwrap();
     }
 
+    pub fn stdout_so_far(&self) -> String {
+        fs::read_to_string(self.stdout.path()).unwrap()
+    }
+
     pub fn await_stderr(&self, text: &str) {
         until(text, || {
             fs::read_to_string(self.stderr.path()).is_ok_and(|said| said.contains(text))
