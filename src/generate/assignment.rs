@@ -19,6 +19,7 @@ pub struct Assignment {
     pub slot: u64,
     pub wave: u64,
     pub number: u64,
+    #[serde(deserialize_with = "super::naming::stored::plain")]
     pub name: String,
     pub direction: Direction,
     /// The table row that it is for. Its number counts within that row.
@@ -36,6 +37,7 @@ pub struct Assignment {
     /// Why the last attempt was rejected.
     pub feedback: Option<String>,
     /// The name that the current attempt wrote, if that name has been taken by something else since.
+    #[serde(deserialize_with = "super::naming::stored::plain")]
     pub made_as: Option<String>,
     /// What the judge gave the current attempt, from 0 to 10.
     pub score: Option<u8>,

@@ -18,6 +18,7 @@ const MAX_SHOWN_BYTES: usize = 128 << 10;
 /// The variant to replace, and what the user wants changed.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Redo {
+    #[serde(deserialize_with = "super::naming::stored::plain")]
     pub(super) name: String,
     pub(super) number: u64,
     pub(super) direction: Option<Direction>,

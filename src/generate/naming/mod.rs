@@ -10,6 +10,7 @@ mod pattern;
 mod placeholder;
 mod required;
 mod rows;
+pub(super) mod stored;
 #[cfg(test)]
 mod tests;
 

@@ -19,7 +19,7 @@ pub const MAX_DIGITS: usize = 15;
 
 /// A name with varying parts, such as `card_{n:03}.html`, `site_{n}/` or `Hero{Name}.tsx`.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-#[serde(into = "Stored", from = "Stored")]
+#[serde(into = "Stored", try_from = "Stored")]
 pub struct Pattern {
     stem: Vec<Part>,
     ending: Ending,
@@ -281,8 +281,16 @@ impl From<Pattern> for Stored {
     }
 }
 
-impl From<Stored> for Pattern {
-    fn from(Stored { stem, ending }: Stored) -> Self {
-        Self::new(stem, ending)
+impl TryFrom<Stored> for Pattern {
+    type Error = String;
+
+    fn try_from(Stored { stem, ending }: Stored) -> Result<Self, String> {
+        let pattern = Self::new(stem, ending);
+        let parts = pattern.stem.iter().map(|part| match part {
+            Part::Literal(text) => text.as_str(),
+            Part::Number { .. } | Part::Free(_) => "*",
+        });
+        super::stored::require_plain(&(String::from_iter(parts) + &pattern.suffix()))?;
+        Ok(pattern)
     }
 }
