@@ -35,6 +35,7 @@ pub mod engine;
 pub mod gate;
 pub mod generate;
 pub mod job;
+mod mcp;
 #[cfg(feature = "local")]
 pub mod model;
 pub mod process;

@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use clap::builder::PossibleValue;
 use clap::{Args, ValueEnum};
 
 use super::exit::Refusal;
@@ -190,11 +191,14 @@ impl AgentName {
     }
 }
 
+pub fn names() -> impl Iterator<Item = PossibleValue> {
+    AgentName::value_variants().iter().filter_map(ValueEnum::to_possible_value)
+}
+
 fn named(text: &str) -> Result<Named, String> {
     let (name, model) =
         text.split_once(':').map_or((text, None), |(name, model)| (name, Some(model)));
-    let known = AgentName::value_variants().iter().filter_map(ValueEnum::to_possible_value);
-    let known: Vec<_> = known.map(|value| value.get_name().to_owned()).collect();
+    let known: Vec<_> = names().map(|value| value.get_name().to_owned()).collect();
     let name =
         AgentName::from_str(name, true).map_err(|_| format!("give one of {}", known.join(", ")))?;
     Ok(Named(name, model.filter(|model| !model.is_empty()).map(str::to_owned)))

@@ -2,6 +2,7 @@
 
 mod agent_flags;
 mod attend;
+mod completions;
 mod doctor;
 mod exit;
 mod export;
@@ -10,6 +11,7 @@ mod generate;
 mod init;
 mod input_flags;
 mod limit_flags;
+mod mcp;
 mod plan;
 mod redo;
 mod report;
@@ -73,6 +75,15 @@ enum Command {
     Init(init::Flags),
     /// Show which agents and models are ready, and what to do about the rest
     Doctor(doctor::Flags),
+    /// Let an MCP client on stdio start, inspect and stop runs, within your limits
+    Mcp(Box<mcp::Flags>),
+    /// Print a shell's completion script
+    Completions(completions::Flags),
+    /// Print the manual page, or install one for each command
+    Man(completions::ManFlags),
+    /// Do what the MCP server describes on stdin
+    #[command(name = mcp::ERRAND, hide = true)]
+    McpErrand(attend::OutputFlags),
     /// Answer a slash command that Claude Code describes on stdin
     #[command(name = slash::NAME, hide = true)]
     Slash,
@@ -95,6 +106,10 @@ pub fn main() -> ExitCode {
         Command::Report(flags) => report::run(flags),
         Command::Init(flags) => init::run(&flags),
         Command::Doctor(flags) => doctor::run(&flags),
+        Command::Mcp(flags) => mcp::run(*flags),
+        Command::Completions(flags) => completions::run(&flags),
+        Command::Man(flags) => completions::man(flags),
+        Command::McpErrand(output) => mcp::run_errand(&output),
         Command::Slash => slash::run(),
     })
 }

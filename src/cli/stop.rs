@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use clap::Args;
 
 use super::exit::{Outcome, SUCCESS, say};
-use crate::job;
+use crate::{job, view};
 
 #[derive(Args)]
 pub struct Flags {
@@ -15,10 +15,6 @@ pub struct Flags {
 }
 
 pub fn run(flags: &Flags) -> Outcome {
-    say(if job::stop(&flags.dir)? {
-        "The run will start no more agents, and end when the running ones have finished."
-    } else {
-        "Nothing is running there."
-    });
+    say(view::stop_line(job::stop(&flags.dir)?));
     Ok(SUCCESS)
 }

@@ -58,7 +58,7 @@ impl AgentChoice {
     }
 
     /// The options, for an agent that takes them.
-    pub(super) fn options(&self) -> AgentOptions {
+    pub(crate) fn options(&self) -> AgentOptions {
         match self {
             Self::Claude(options)
             | Self::Codex(options)

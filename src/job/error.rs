@@ -87,6 +87,9 @@ pub enum JobError {
         "no run is recorded in {0}; give the output folder of a run, or start one with `infinite SPEC OUT COUNT`"
     )]
     NoRun(PathBuf),
+    /// The run is not one that its caller allows.
+    #[error("{0}")]
+    Refused(String),
     /// A signal came first.
     #[error("interrupted before anything was started")]
     Interrupted,

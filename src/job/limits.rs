@@ -23,7 +23,7 @@ impl GivenLimits {
         let old = if new.no_limit { Limits::default() } else { self.limits.clone() };
         let limits = Limits {
             cost: new.limits.cost.or(old.cost),
-            cost_is_default: false,
+            cost_is_default: old.cost_is_default && new.limits.cost.is_none(),
             tokens: new.limits.tokens.or(old.tokens),
             duration: new.limits.duration.or(old.duration),
             runs: new.limits.runs.or(old.runs),
@@ -36,7 +36,7 @@ impl GivenLimits {
     }
 
     /// Adds the defaults that keep an infinite run from running away.
-    pub(super) fn in_force(&self, count: Count, agent_is_free: bool) -> Limits {
+    pub(crate) fn in_force(&self, count: Count, agent_is_free: bool) -> Limits {
         let given = self.limits.clone();
         if count != Count::Infinite || self.no_limit {
             return given;
@@ -47,7 +47,7 @@ impl GivenLimits {
             || given.tokens.or(given.waves).or(given.context).is_some();
         Limits {
             cost: given.cost.or(Some(DEFAULT_COST)),
-            cost_is_default: given.cost.is_none(),
+            cost_is_default: given.cost_is_default || given.cost.is_none(),
             runs: given.runs.or((!is_bounded).then_some(DEFAULT_RUNS)),
             ..given
         }

@@ -28,7 +28,7 @@ pub use lookup::show;
 pub use order::{CheckedOrder, Order};
 pub use redo::RedoOrder;
 pub use report::report;
-pub use resume::resume;
+pub use resume::{Resumption, resume, resume_if};
 pub use sitting::Surroundings;
 pub use status::{RunStatus, status, stop};
 pub use team::Agents;

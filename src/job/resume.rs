@@ -5,21 +5,53 @@ use std::time::Duration;
 
 use super::sitting::Sitting;
 use super::stored::Stored;
-use super::{GivenLimits, JobError, Surroundings};
+use super::{Agents, GivenLimits, JobError, Surroundings};
 use crate::engine::{self, RunRecord};
 use crate::generate::spec::Spec;
-use crate::generate::{self, Tally};
+use crate::generate::{self, Settings, Tally};
 use crate::store::Store;
-use crate::types::{Event, RunState, Stop, Summary};
+use crate::types::{Event, RunState, Stop, Summary, Usd};
 
 /// A run that was told to end gives its agents a few seconds to report.
 const DYING_RUN_PATIENCE: Duration = Duration::from_secs(10);
+
+/// A stored run that is about to go on.
+pub struct Resumption<'a> {
+    /// Where its commands would run.
+    pub project: &'a Path,
+    /// Who would do the work.
+    pub agents: &'a Agents,
+    /// The file that it would add to.
+    pub ledger: Option<&'a Path>,
+    /// How it works.
+    pub settings: &'a mut Settings,
+    /// What it may use.
+    pub limits: &'a mut GivenLimits,
+    /// The time limit for one attempt.
+    pub timeout: &'a mut Duration,
+    /// How many variants it is to make, unless that is open or depends on a table.
+    pub count: Option<u64>,
+    /// How many it has published.
+    pub published: u64,
+    /// What it has been charged.
+    pub spent: Usd,
+}
 
 /// Finishes the last unfinished run in `out`, with its own settings and any `limits` given now.
 pub async fn resume(
     out: &Path,
     limits: GivenLimits,
     surroundings: Surroundings,
+) -> Result<Summary, JobError> {
+    resume_if(out, limits, surroundings, |_| Ok(())).await
+}
+
+/// As [`resume`], but `vet` may change or refuse the run first, while the folder is locked.
+pub async fn resume_if(
+    out: &Path,
+    limits: GivenLimits,
+    surroundings: Surroundings,
+    vet: impl FnOnce(Resumption<'_>) -> Result<(), String>,
 ) -> Result<Summary, JobError> {
     let no_run = || JobError::NoRun(out.to_owned());
     Store::read(out)?.ok_or_else(no_run)?;
@@ -40,6 +72,18 @@ pub async fn resume(
 
     let mut stored = Stored::of(&store, record)?;
     stored.limits = stored.limits.replaced_by(limits);
+    vet(Resumption {
+        count: stored.settings.count.fixed().filter(|_| stored.inputs.table.is_none()),
+        published: generate::tally(&store, record.id)?.published,
+        spent: record.spend.cost_usd,
+        project: &stored.project,
+        agents: &stored.agents,
+        ledger: stored.inputs.ledger.as_deref(),
+        settings: &mut stored.settings,
+        limits: &mut stored.limits,
+        timeout: &mut stored.timeout,
+    })
+    .map_err(JobError::Refused)?;
     stored.show_commands(&surroundings.events);
     let spec = Spec::parse(&stored.spec_path, &stored.spec_source)?;
     let sitting = Sitting::new(stored, spec, out.to_owned())?;

@@ -61,7 +61,7 @@ impl Agents {
         }
     }
 
-    pub(super) fn all(&self) -> impl Iterator<Item = (Option<Role>, &AgentChoice)> {
+    pub(crate) fn all(&self) -> impl Iterator<Item = (Option<Role>, &AgentChoice)> {
         let own = [(Role::PLANNER, &self.planner), (Role::JUDGE, &self.judge)];
         let own = own.into_iter().filter_map(|(role, choice)| Some((Some(role), choice.as_ref()?)));
         self.makers.iter().map(|choice| (None, choice)).chain(own)

@@ -26,7 +26,7 @@ pub use doctor::doctor_lines;
 pub use history::history_lines;
 pub use narration::error_line;
 pub use report::report_lines;
-pub use status::status_lines;
+pub use status::{status_lines, stop_line};
 
 use crate::process::Tether;
 use crate::store::StateFolder;

@@ -19,6 +19,14 @@ pub fn status_lines(runs: &[RunStatus], folder: &Path) -> Vec<String> {
     each.collect()
 }
 
+/// The answer to a request to stop.
+pub fn stop_line(was_running: bool) -> &'static str {
+    match was_running {
+        true => "The run will start no more agents, and end when the running ones have finished.",
+        false => "Nothing is running there.",
+    }
+}
+
 fn line(RunStatus { record, tally, health }: &RunStatus) -> String {
     let state = match record.state {
         RunState::Running => "running",

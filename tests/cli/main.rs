@@ -3,6 +3,7 @@
 mod bad_input;
 mod batch;
 mod claude;
+mod completions;
 mod conformance;
 mod copies;
 mod doctor;
@@ -15,6 +16,7 @@ mod inputs;
 mod limits;
 #[cfg(feature = "local")]
 mod local;
+mod mcp;
 mod other_mode;
 mod planner;
 mod prices;

@@ -1,0 +1,78 @@
+//! `infinite mcp`, and the hidden command to which it hands its client's runs.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use clap::{Args, value_parser};
+
+use super::agent_flags::AgentFlags;
+use super::attend::{OutputFlags, attend};
+use super::exit::{self, Outcome, SUCCESS};
+use super::limit_flags::LimitFlags;
+use super::values;
+use crate::generate::Settings;
+use crate::job::{JobError, Order};
+use crate::mcp::{self, Amount, Task, Terms};
+use crate::types::Usd;
+use crate::view::View;
+
+/// The hidden command's name.
+pub const ERRAND: &str = "mcp-errand";
+
+#[derive(Args)]
+#[command(
+    after_help = "The limits are ceilings for each run, which a client can only lower. Whatever its count, a run \
+    stops at $10 unless --max-cost is given, and at 100 variants unless --max-runs is; --no-limit lifts both."
+)]
+pub struct Flags {
+    /// The project; the client's paths stay inside it
+    #[arg(default_value = ".")]
+    dir: PathBuf,
+    /// A shell command that each candidate must pass, at its final path
+    #[arg(long, value_name = "CMD")]
+    check: Option<String>,
+    /// Agents in a wave, and so the most at once in a run [default: 5]
+    #[arg(long, value_name = "N", value_parser = value_parser!(u16).range(1..=1000))]
+    wave_size: Option<u16>,
+    /// The time limit for one attempt or check [default: 20m]
+    #[arg(long, value_name = "TIME", value_parser = values::duration)]
+    timeout: Option<Duration>,
+    /// What all of this server's runs may cost together [default: three times --max-cost]
+    #[arg(long, value_name = "USD")]
+    max_total_cost: Option<Usd>,
+    /// How many variants they may make together [default: three times --max-runs]
+    #[arg(long, value_name = "N", value_parser = value_parser!(u64).range(1..))]
+    max_total_runs: Option<u64>,
+    #[command(flatten)]
+    agent: AgentFlags,
+    #[command(flatten)]
+    limits: LimitFlags,
+}
+
+pub fn run(flags: Flags) -> Outcome {
+    std::env::set_current_dir(&flags.dir).map_err(|cause| JobError::Project(flags.dir, cause))?;
+    let terms = Terms {
+        agents: flags.agent.choose()?,
+        check: flags.check,
+        wave_size: flags.wave_size.map_or(Settings::WAVE_SIZE, usize::from),
+        timeout: flags.timeout.unwrap_or(Order::TIMEOUT),
+        limits: flags.limits.into(),
+        total: Amount { cost_usd: flags.max_total_cost, variants: flags.max_total_runs },
+    };
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+    let served = runtime.block_on(mcp::serve(terms, ERRAND));
+    // Nobody is left to hear the answer to a call that is still at work.
+    runtime.shutdown_background();
+    Ok(served.map(|()| SUCCESS)?)
+}
+
+pub fn run_errand(output: &OutputFlags) -> Outcome {
+    let task = Task::receive()?;
+    match task.preview()? {
+        Some(order) => {
+            let view = View::start(output.view_options(), None);
+            Ok(exit::of_summary(&order.preview(&view.events())?))
+        }
+        None => attend(output, async |surroundings| task.run(surroundings).await),
+    }
+}
