@@ -4,6 +4,7 @@ use pulldown_cmark::{CodeBlockKind, CowStr, Event, LinkType, Options, Parser, Ta
 
 /// References and wide tables can make a short text into a long page.
 const MAX_GROWTH: usize = 8;
+const LONGEST_VERSE: usize = 70;
 
 /// Renders `source`, whose relative links start from the URL `folder`. Raw HTML is shown as text.
 pub fn render(source: &str, folder: &str) -> String {
@@ -14,7 +15,7 @@ pub fn render(source: &str, folder: &str) -> String {
     let mut room = source.len() * MAX_GROWTH + 1024;
     // What ends each link and image that is open; one that was dropped leaves only its words.
     let mut ends = Vec::new();
-    let events = Parser::new_ext(source, options).take_while(|event| {
+    let events = Parser::new_ext(source, options).into_offset_iter().take_while(|(event, _)| {
         let bytes = match event {
             Event::Start(
                 Tag::Link { dest_url, title, .. } | Tag::Image { dest_url, title, .. },
@@ -24,10 +25,9 @@ pub fn render(source: &str, folder: &str) -> String {
         room = room.saturating_sub(bytes);
         room > 0
     });
-    let events = events.filter_map(|event| match event {
+    let events = events.filter_map(|(event, place)| match event {
         Event::Html(raw) | Event::InlineHtml(raw) => Some(Event::Text(raw)),
-        // A poem's lines are lines.
-        Event::SoftBreak => Some(Event::HardBreak),
+        Event::SoftBreak if ends_short_line(&source[..place.start]) => Some(Event::HardBreak),
         Event::Start(Tag::HtmlBlock | Tag::MetadataBlock(_)) => {
             Some(Event::Start(Tag::CodeBlock(CodeBlockKind::Indented)))
         }
@@ -45,6 +45,11 @@ pub fn render(source: &str, folder: &str) -> String {
     let mut rendered = String::new();
     html::push_html(&mut rendered, events);
     rendered
+}
+
+/// A short line was ended on purpose, as in a poem, and a long one by the margin.
+fn ends_short_line(before: &str) -> bool {
+    before.chars().rev().take_while(|&c| c != '\n').nth(LONGEST_VERSE).is_none()
 }
 
 /// A remote image becomes a link, and what is neither relative nor on the web becomes nothing.
@@ -85,6 +90,12 @@ mod tests {
             "<p>a &lt;b onclick=x&gt; <a href=\"https://x.test/b\">b</a> \
              <img src=\"../c.png\" alt=\"c\" /></p>\n"
         );
+    }
+
+    #[test]
+    fn verse_keeps_its_lines_and_wrapped_prose_flows() {
+        let long = "word ".repeat(15) + "end";
+        assert_eq!(render(&format!("a\n{long}\nb"), "./"), format!("<p>a<br />\n{long}\nb</p>\n"));
     }
 
     #[test]

@@ -47,12 +47,10 @@ function showCards() {
 
 function showHeading() {
   const { folder, variants, leftOut } = state.data;
-  const waves = new Set(variants.flatMap(({ wave }) => wave ?? [])).size;
   const cost = variants.reduce((sum, variant) => sum + (variant.cost ?? 0), 0);
   const stars = variants.filter(({ mark }) => mark === "star").length;
   const facts = [
     counted(variants.length, "variant"),
-    waves > 1 && counted(waves, "wave"),
     cost > 0 && dollars(cost),
     stars > 0 && `${stars} starred`,
     leftOut > 0 && `${leftOut} more with --all`,
