@@ -3,16 +3,15 @@
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
-use super::Fingerprint;
+use super::reading::{Format, Reading};
 use super::sketch::Sketch;
-use super::words::short;
 
 /// Of the variants that share a feature, each meets this many on either side. That keeps the work
 /// linear where thousands share it.
 const REACH: usize = 12;
 const MEASURED: usize = 12;
 
-/// The part of a fingerprint by which neighbours are found.
+/// The sample of a variant by which neighbours are found.
 #[derive(Clone, Debug, Default)]
 pub struct Profile {
     hashes: Vec<u32>,
@@ -21,14 +20,15 @@ pub struct Profile {
 }
 
 impl Profile {
-    /// Samples at most `size` features.
-    pub fn of(variant: &Fingerprint, size: usize) -> Self {
-        let sketch = Sketch::union(variant.sketches());
-        let mut hashes: Vec<_> = sketch.hashes().take(size).collect();
+    /// Samples at most `size` features of some files, each given by its name and its text.
+    pub fn of<'a>(files: impl Iterator<Item = (&'a str, String)>, size: usize) -> Self {
+        let sketches = files.flat_map(|(name, text)| {
+            let Reading { words, tokens, .. } = Reading::of(&text, Format::of(name));
+            [Sketch::of_text(&words), Sketch::of_code(&tokens)]
+        });
+        let sketch = Sketch::union(sketches.collect::<Vec<_>>().iter());
+        let hashes: Vec<_> = sketch.hashes().take(size).collect();
         let ceiling = if hashes.len() == size { hashes[size - 1] } else { sketch.ceiling };
-        if hashes.is_empty() {
-            hashes.extend(variant.digest().map(short));
-        }
         Self { hashes, ceiling }
     }
 

@@ -15,6 +15,8 @@ use crate::types::{Usd, first_bytes};
 
 const MOST_CELLS: usize = 12;
 const MAX_VALUE_BYTES: usize = 240;
+/// Of the source of a page that does not fit, since few will read it.
+const GLIMPSE_BYTES: usize = 1000;
 /// What it takes to list a file, beside its path.
 const LISTING_BYTES: usize = 60;
 
@@ -135,6 +137,9 @@ fn shown(variant: &Variant, contents: &Contents, base: &str, allowance: Allowanc
 
 impl Shown {
     fn new(part: &Part, path: &Path, url: String, limit: usize) -> Self {
+        let is_drawn = matches!(part.kind, Kind::Page | Kind::Svg);
+        let limit =
+            if is_drawn && part.bytes > limit as u64 { limit.min(GLIMPSE_BYTES) } else { limit };
         let text = (part.kind != Kind::Image).then(|| part.text(limit)).flatten();
         let folder = &url[..url.rfind('/').map_or(0, |slash| slash + 1)];
         let source = text.as_deref().filter(|_| part.kind == Kind::Markdown);

@@ -18,7 +18,8 @@ const MAX_EMBEDDED_BYTES: usize = 1 << 20;
 
 /// What fails in a sandbox, or reaches out of it to scroll the gallery.
 static NEEDS_SHIM: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"(local|session)Storage|\.cookie|scrollIntoView").expect("a valid expression")
+    Regex::new(r"(local|session)Storage|\.cookie|scrollIntoView|\.focus\(")
+        .expect("a valid expression")
 });
 static LINKS_FILES: LazyLock<Regex> = LazyLock::new(|| {
     let link =
@@ -127,6 +128,13 @@ impl Contents {
 
     pub fn bytes(&self) -> u64 {
         self.parts.iter().map(|part| part.bytes).sum()
+    }
+
+    /// The name and the start of each text, up to `bytes` in all.
+    pub fn texts(&self, bytes: usize) -> impl Iterator<Item = (&str, String)> {
+        let each = bytes / self.parts.len().max(1);
+        let parts = self.parts.iter().filter(|part| part.kind != Kind::Image);
+        parts.filter_map(move |part| Some((part.path.file_name()?.to_str()?, part.text(each)?)))
     }
 
     /// What its page needs in a sandbox on disk, where no other file can be loaded.

@@ -10,19 +10,20 @@ use super::entry::{Allowance, Entry};
 use super::files::{Contents, Need};
 use super::is_gallery;
 use crate::generate::{self, Variant};
-use crate::similarity::{Fingerprint, Profile, neighbours, stamp};
+use crate::similarity::{Profile, neighbours, stamp};
 use crate::store::{StateFolder, StoreError};
 
 /// The text in one page. Each variant gets an equal share of it, within `SHARE`.
 const TEXT_BYTES: usize = 8 << 20;
 const SHARE: (usize, usize) = (400, 256 << 10);
 /// The whole pages that a gallery on disk may hold on top of that, to run them from there.
-const EMBEDDED_BYTES: usize = 12 << 20;
+const EMBEDDED_BYTES: usize = 10 << 20;
 /// The features compared in one folder, and for each variant.
 const FEATURES: usize = 1 << 20;
 const PROFILE: (usize, usize) = (64, 1024);
-/// A larger variant gets no neighbours.
-const MAX_COMPARED_BYTES: u64 = 8 << 20;
+/// The text that those features are taken from, likewise.
+const COMPARED_BYTES: usize = 32 << 20;
+const COMPARED: (usize, usize) = (3 << 10, 512 << 10);
 const NEIGHBOURS: usize = 4;
 
 /// How the page gets at the variants.
@@ -117,16 +118,15 @@ impl Shelf {
         contents: &[Contents],
     ) -> Vec<Vec<(usize, f32)>> {
         let size = (FEATURES / variants.len().max(1)).clamp(PROFILE.0, PROFILE.1);
+        let bytes = (COMPARED_BYTES / variants.len().max(1)).clamp(COMPARED.0, COMPARED.1);
         let profile = |(variant, contents): (&Variant, &Contents)| {
-            let Variant { name, path, .. } = variant;
-            let is_compared = contents.is_complete && contents.bytes() <= MAX_COMPARED_BYTES;
-            let stamp = if is_compared { stamp(path) } else { 0 };
-            let profile = match self.profiles.get(name) {
+            let stamp =
+                contents.parts.iter().map(|part| stamp(&part.path)).fold(0, i64::wrapping_add);
+            let profile = match self.profiles.get(&variant.name) {
                 Some((known, profile)) if *known == stamp => profile.clone(),
-                _ if is_compared => Profile::of(&Fingerprint::read(path, None, None), size),
-                _ => Profile::default(),
+                _ => Profile::of(contents.texts(bytes), size),
             };
-            (name.clone(), (stamp, profile))
+            (variant.name.clone(), (stamp, profile))
         };
         self.profiles = variants.par_iter().zip(contents).map(profile).collect();
         let profiles: Vec<_> = variants.iter().map(|it| &self.profiles[&it.name].1).collect();

@@ -161,6 +161,25 @@ async fn the_keyboard_stars_compares_and_searches_while_variants_land() {
 
 #[tokio::test]
 #[ignore = "needs Chromium"]
+async fn pages_that_want_attention_do_not_scroll_the_gallery() {
+    let project = Project::new();
+    for (number, call) in [(1, "focus"), (2, "scrollIntoView")] {
+        let script = format!("setTimeout(() => {{ a.{call}(); top.postMessage(1, '*') }}, 200)");
+        let page = format!("<input id=a style='margin-top: 760px'><script>{script}</script>");
+        project.write(&format!("out/p_{number}.html"), page);
+    }
+    let file = on_disk(&project);
+    in_chromium(&project, async |tab| {
+        let low = json!({"width": 900, "height": 250, "deviceScaleFactor": 1, "mobile": false});
+        tab.0.call("Emulation.setDeviceMetricsOverride", low).await.unwrap();
+        tab.go(&file).await;
+        tab.shows("[heard.length, scrollY]", json!([2, 0])).await;
+    })
+    .await;
+}
+
+#[tokio::test]
+#[ignore = "needs Chromium"]
 async fn only_pages_near_the_window_run() {
     let project = Project::new();
     for number in 1..=200 {
