@@ -7,7 +7,8 @@ use serde::Serialize;
 use super::boilerplate::Boilerplate;
 use super::fingerprint::{Fingerprint, Part};
 use super::overlap::{CODE, GEOMETRY, Overlap, TEXT};
-use super::sketch::Sketch;
+use super::reading::{Format, Reading};
+use super::sketch::{Sketch, every_hash};
 
 /// With a phrase of text for every so many shingles of code, the text is the work.
 const CODE_PER_PHRASE_IN_A_TEXT: f64 = 2.0;
@@ -62,7 +63,8 @@ pub fn compare(
     if new.is_empty() || old.is_empty() {
         // Files were only added or taken away, which leaves the whole to be compared.
         let [new, old] = [candidate, earlier].map(|it| it.parts.iter().collect::<Vec<_>>());
-        return (candidate.opaque == earlier.opaque).then(|| content(&new, &old, boilerplate))?;
+        return (candidate.opaque == earlier.opaque)
+            .then(|| content(&new, &old, direction, boilerplate))?;
     }
     let is_reskin = |part: &&Part| {
         let essence = part.essence.filter(|&essence| !boilerplate.is_given(essence));
@@ -75,7 +77,7 @@ pub fn compare(
         let score = candidate.meaning.as_ref()?.shared_with(earlier.meaning.as_ref()?)?;
         Some(Likeness { kind: Kind::Meaning, score })
     };
-    content(&new, &old, boilerplate).or_else(meaning).or_else(|| {
+    content(&new, &old, direction, boilerplate).or_else(meaning).or_else(|| {
         let [new, old] = [new, old].map(|it| it.into_iter().find_map(|part| part.title.as_ref()));
         let (terms, score) = new?.shared_with(old?)?;
         let is_own_idea = !boilerplate.dictates(&terms, direction);
@@ -89,8 +91,15 @@ fn unshared<'a>(variant: &'a Fingerprint, other: &Fingerprint) -> Vec<&'a Part> 
     variant.parts.iter().filter(|part| !is_shared(part)).collect()
 }
 
-fn content(new: &[&Part], old: &[&Part], boilerplate: &Boilerplate) -> Option<Likeness> {
-    let overlap = |of| Overlap::of(&joined(new, of), &joined(old, of), boilerplate);
+fn content(
+    new: &[&Part],
+    old: &[&Part],
+    direction: &str,
+    boilerplate: &Boilerplate,
+) -> Option<Likeness> {
+    let told = Reading::of(direction, Format::Prose);
+    let dictated = every_hash(&told.words, &told.tokens).into_iter().collect();
+    let overlap = |of| Overlap::of(&joined(new, of), &joined(old, of), boilerplate, &dictated);
     let (text, code) = (overlap(|part| &part.text), overlap(|part| &part.code));
     let standard = if new.iter().all(|part| part.is_drawing) { &GEOMETRY } else { &TEXT };
     let reworded =

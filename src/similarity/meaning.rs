@@ -42,7 +42,13 @@ impl Meaning {
             a.vector.iter().zip(&b.vector).map(|(&x, &y)| f64::from(x) * f64::from(y)).sum()
         };
         let cosine = dot(self, other) / (dot(self, self) * dot(other, other)).sqrt();
-        let wording = Overlap::of(&self.wording, &other.wording, &Boilerplate::default()).all;
+        let wording = Overlap::of(
+            &self.wording,
+            &other.wording,
+            &Boilerplate::default(),
+            &Default::default(),
+        )
+        .all;
         (cosine >= SAME_MEANING && wording.verbatim <= MOST_VERBATIM * wording.size())
             .then_some(cosine)
     }

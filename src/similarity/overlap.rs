@@ -4,6 +4,8 @@
 //! left. What is shared in another setting, with names or neighbouring words changed, is the mark
 //! of a disguise, and much less of that is enough.
 
+use rustc_hash::FxHashSet;
+
 use super::boilerplate::Boilerplate;
 use super::sketch::Sketch;
 
@@ -116,13 +118,19 @@ impl Counts {
 }
 
 impl Overlap {
-    pub fn of(candidate: &Sketch, earlier: &Sketch, boilerplate: &Boilerplate) -> Self {
+    /// `dictated` holds the features of what the candidate's maker was told, beside the spec.
+    pub fn of(
+        candidate: &Sketch,
+        earlier: &Sketch,
+        boilerplate: &Boilerplate,
+        dictated: &FxHashSet<u32>,
+    ) -> Self {
         let ceiling = candidate.ceiling.min(earlier.ceiling);
         let (candidate, earlier) = (candidate.up_to(ceiling), earlier.up_to(ceiling));
         let each = (f64::from(u32::MAX) / f64::from(ceiling.max(1)) * 16.0).round() / 16.0;
         let mut overlap = Self::default();
         let mut count = |hash, add: &dyn Fn(&mut Counts)| {
-            if !boilerplate.is_given(hash) {
+            if !boilerplate.is_given(hash) && !dictated.contains(&hash) {
                 add(&mut overlap.all);
                 if !boilerplate.is_learned(hash) {
                     add(&mut overlap.own);

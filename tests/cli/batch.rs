@@ -102,14 +102,36 @@ fn copies_are_judged_within_a_row() {
 }
 
 #[test]
-fn variants_of_a_row_may_share_its_title_and_quote_its_cells() {
-    let facts = "Holds one and a half litres and whistles when the water boils. The body is spun copper \
-                 and the lining is tin. It works on gas and on wood stoves but not on induction hobs.";
-    let project = shop(&format!("sku,product,facts\nA1,Copper Stovetop Kettle,{facts}\n"));
-    let script = format!(
-        r##"{{ echo "# Copper Stovetop Kettle"; echo; words | head -4; echo '{facts}'; }} >"$INFINITE_OUTPUT""##
-    );
-    project.generate("3", &script, &format!("{EACH} --retries 0")).exits(0);
+fn variants_of_a_row_may_share_its_title_and_its_facts() {
+    let facts = [
+        "spun copper lined with tin",
+        "holds one and a half litres",
+        "works on gas and wood stoves",
+        "whistles when the water boils",
+        "has a folding handle of oiled beech",
+        "is made in a small Cornish workshop",
+    ];
+    let project =
+        shop(&format!("sku,product,facts\nA1,Copper Stovetop Kettle,{}\n", facts.join("; ")));
+    let texts = [
+        format!(
+            "Morning starts with {}. Yours {}, {}, and then {}. Note it {} yet {}.",
+            facts[0], facts[1], facts[2], facts[3], facts[4], facts[5]
+        ),
+        format!(
+            "A gift which {} also {}! Being {}, she {}, happily {} or {}.",
+            facts[5], facts[3], facts[0], facts[4], facts[2], facts[1]
+        ),
+    ];
+    for (text, number) in texts.iter().zip(1..) {
+        project.write(&format!("text{number}"), format!("# Copper Stovetop Kettle\n\n{text}\n"));
+    }
+    project
+        .generate("2", r#"cp text$N "$INFINITE_OUTPUT""#, &format!("{EACH} --retries 0"))
+        .exits(0);
+    let again =
+        project.generate("3", r#"cp text1 "$INFINITE_OUTPUT""#, &format!("{EACH} --retries 0"));
+    assert_eq!(again.exits(1).each("rejected", "reason"), json!(["duplicate"]));
 }
 
 #[test]
