@@ -47,7 +47,14 @@ pub fn run(Flags { out, format, content, output }: Flags) -> Outcome {
         sink.flush()
     };
     let written = match &output {
-        Some(path) => require_replaceable(path).and_then(|()| write(&mut File::create(path)?)),
+        Some(path) => require_replaceable(path).and_then(|()| {
+            let mut table = Vec::new();
+            write(&mut table)?;
+            // Excel takes a file for UTF-8 only if it says so.
+            let mark =
+                if matches!(format, Format::Csv) && !table.is_ascii() { "\u{feff}" } else { "" };
+            std::fs::write(path, [mark.as_bytes(), &table].concat())
+        }),
         None => write(&mut io::stdout().lock()),
     };
     match written {

@@ -32,6 +32,8 @@ pub struct Provider {
     pub pacing: Pacing,
     /// It can serve no more calls in this run.
     pub is_retired: bool,
+    /// Its calls that have failed since one did not.
+    pub failures: u32,
     running: usize,
 }
 
@@ -62,7 +64,8 @@ enum Turn<'a> {
 
 impl Admission {
     pub fn new(budget: Budget, providers: usize, width: usize) -> Self {
-        let provider = || Provider { pacing: Pacing::new(width), is_retired: false, running: 0 };
+        let provider =
+            || Provider { pacing: Pacing::new(width), is_retired: false, failures: 0, running: 0 };
         Self {
             budget,
             providers: std::iter::repeat_with(provider).take(providers).collect(),
@@ -136,7 +139,9 @@ impl Run {
             request.roles().into_iter().map(|role| admission.usual_time(role)).sum();
         let (now, last) = (Timestamp::now(), admission.last_served.get(&request.role).copied());
         let mut posts: Vec<_> = self.setup.crew.posts(request.role).collect();
-        posts.sort_by_key(|post| Some(post.member) <= last);
+        let is_avoided =
+            |post| request.avoid.is_some() && self.setup.crew.name(post) == request.avoid;
+        posts.sort_by_key(|&post| (is_avoided(post), Some(post.member) <= last));
         let (mut soonest, mut is_waiting, mut stop) = (None::<Duration>, false, None);
         for post in posts {
             let provider = &admission.providers[self.setup.crew.member(post).provider];

@@ -1,5 +1,8 @@
 //! Settles what a run left behind when it died.
 
+use rusqlite::Connection;
+
+use super::Run;
 use super::budget::bill;
 use super::journal::{self, RunRecord};
 use super::workspace::Workspace;
@@ -32,4 +35,33 @@ pub fn settle(store: &Store, run: &mut RunRecord) -> Result<(), StoreError> {
             _ => Ok(()),
         }
     })
+}
+
+impl Run {
+    /// Makes a call that the run `owner` finished, with its follow-ups and their work, this run's
+    /// under `new_key`. It does so only for an agent and a subject that this run has too, and says
+    /// whether it did. `record` is part of the same transaction.
+    pub fn adopt(
+        &self,
+        owner: i64,
+        key: &str,
+        new_key: &str,
+        record: impl FnOnce(&Connection) -> rusqlite::Result<()>,
+    ) -> Result<bool, StoreError> {
+        let store = self.store();
+        let finished = store.with(|db| journal::finished_call(db, owner, key))?;
+        if !finished.is_some_and(|(_, account)| self.setup.crew.has_account(&account)) {
+            return Ok(false);
+        }
+        let keys = store.transact(|db| {
+            record(db).and_then(|()| journal::move_calls(db, (owner, key), (self.id(), new_key)))
+        })?;
+        for moved in keys {
+            let old = Workspace::of(store, owner, &moved.replacen(new_key, key, 1));
+            old.remove_reports();
+            // Work that is not there is a failed attempt like any other.
+            let _ = std::fs::rename(old.staging, self.setup.workspace(&moved).staging);
+        }
+        Ok(true)
+    }
 }

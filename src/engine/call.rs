@@ -28,12 +28,21 @@ pub struct Request {
     pub then: Vec<Role>,
     /// A file or directory of which the output begins as a copy.
     pub start_from: Option<PathBuf>,
+    /// An [agent](Finished::agent) that gets the call only if no other can take it now.
+    pub avoid: Option<String>,
 }
 
 impl Request {
     /// A call that begins from nothing, and needs no other.
     pub fn new(key: String, role: Role, priority: u64) -> Self {
-        Self { key, role, priority: Some(priority), then: Vec::new(), start_from: None }
+        Self {
+            key,
+            role,
+            priority: Some(priority),
+            then: Vec::new(),
+            start_from: None,
+            avoid: None,
+        }
     }
 
     pub(super) fn roles(&self) -> Vec<Role> {
@@ -96,6 +105,7 @@ impl Run {
                 Ending::Interrupted => self.control().proceed()?,
                 Ending::Fatal(cause) => self.retire(post, Stop::Error(cause)),
                 _ => {
+                    self.mind_failures(post, &attempt.ending);
                     let (call, place) = (Some(call), Some(place));
                     return Ok(Finished {
                         attempt,

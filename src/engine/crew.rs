@@ -99,6 +99,10 @@ impl Crew {
         self.forecasts[post.member].account(post.role)
     }
 
+    pub(super) fn has_account(&self, account: &str) -> bool {
+        self.forecasts.iter().any(|forecast| forecast.owns(account))
+    }
+
     /// Tells `budget` what earlier runs saw of `roles`, unless it knows.
     pub(super) fn introduce(
         &self,

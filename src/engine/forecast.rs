@@ -58,6 +58,10 @@ impl Forecast {
         format!("{role} {:032x}", self.account)
     }
 
+    pub fn owns(&self, account: &str) -> bool {
+        account.ends_with(&self.account(Role("")))
+    }
+
     pub fn expected_cost(&self, budget: &Budget, post: Post) -> (Usd, Basis) {
         let seen = budget.seen(post).unwrap_or_default();
         let is_measured = seen.proven && seen.highest.cost.is_some();

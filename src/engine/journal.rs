@@ -44,6 +44,10 @@ pub const SCHEMA: Schema = Schema {
     "],
 };
 
+/// The call `?2` of the run `?1`, and those whose keys go on from it. A slash comes just after a dot.
+const WITH_FOLLOW_UPS: &str =
+    "run = ?1 AND key >= ?2 AND key < ?2 || '/' AND (key = ?2 OR key >= ?2 || '.')";
+
 /// What the store holds about one run.
 #[derive(Clone, Debug, Serialize)]
 pub struct RunRecord {
@@ -183,9 +187,16 @@ pub fn end_call(db: &Connection, run: i64, key: &str, attempt: Option<&Attempt>)
 }
 
 pub fn forget_calls(db: &Connection, run: i64, key: &str) -> Result<()> {
-    // A slash is the character after a dot.
-    let sql = "DELETE FROM calls WHERE run = ?1 AND key >= ?2 AND key < ?2 || '/' AND (key = ?2 OR key >= ?2 || '.')";
-    db.prepare_cached(sql)?.execute((run, key)).map(drop)
+    db.prepare_cached(&format!("DELETE FROM calls WHERE {WITH_FOLLOW_UPS}"))?
+        .execute((run, key))
+        .map(drop)
+}
+
+/// Gives a call and its follow-ups another run and key. Returns their new keys.
+pub fn move_calls(db: &Connection, from: (i64, &str), to: (i64, &str)) -> Result<Vec<String>> {
+    let change = "UPDATE calls SET run = ?3, key = ?4 || substr(key, length(?2) + 1)";
+    let mut update = db.prepare(&format!("{change} WHERE {WITH_FOLLOW_UPS} RETURNING key"))?;
+    update.query_map((from.0, from.1, to.0, to.1), |row| row.get(0))?.collect()
 }
 
 /// A finished call's result, and its account.

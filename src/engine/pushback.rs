@@ -5,7 +5,9 @@ use jiff::Timestamp;
 use super::Run;
 use super::budget::Post;
 use super::pacing::{Pacing, PlanVerdict, judge_plan};
-use crate::types::{Event, PlanUsage, Stop};
+use crate::types::{Ending, Event, PlanUsage, Stop};
+
+const MOST_FAILURES: u32 = 5;
 
 impl Run {
     /// Changes the pacing of `post`'s provider. `change` returns a later end of its pause, if any.
@@ -44,6 +46,26 @@ impl Run {
             if let Stop::Error(cause) = &stop { cause } else { "its subscription is at its limit" };
         let name = self.setup.crew.name(post).unwrap_or_default();
         self.notice(format!("the other agents go on without {name}: {cause}"));
+    }
+
+    /// Leaves out an agent that does nothing but fail, while another one works.
+    pub(super) fn mind_failures(&self, post: Post, ending: &Ending) {
+        let (own, has_failed) = (
+            self.setup.crew.member(post).provider,
+            matches!(ending, Ending::Failed(_) | Ending::Crashed(_) | Ending::TimedOut),
+        );
+        let is_broken = {
+            let providers = &mut self.admission().providers;
+            providers[own].failures = if has_failed { providers[own].failures + 1 } else { 0 };
+            providers[own].failures >= MOST_FAILURES
+                && self
+                    .setup
+                    .crew
+                    .can_do_with(|it| !providers[it].is_retired && providers[it].failures == 0)
+        };
+        if is_broken {
+            self.retire(post, Stop::Error(format!("it failed {MOST_FAILURES} times in a row")));
+        }
     }
 
     pub(super) fn mind_plan(&self, post: Post, plan: PlanUsage) {

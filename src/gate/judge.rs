@@ -3,12 +3,14 @@
 use std::sync::LazyLock;
 
 use regex::Regex;
+use serde_json::{Map, Value};
 
 use super::Rejection;
-use crate::types::{Reason, first_bytes, one_line};
+use crate::types::{Reason, first_bytes, last_bytes, one_line};
 
 /// The highest score.
 pub const TOP_SCORE: u8 = 10;
+const MAX_REPLY_BYTES: usize = 64 << 10;
 const MAX_CRITIQUE_BYTES: usize = 1400;
 
 /// The start of a judge's brief. What the work had to meet follows it.
@@ -34,27 +36,25 @@ impl Judgement {
     /// Reads the last score in a reply: as JSON, as a line such as `Score: 7/10`, or alone.
     pub fn read(reply: &str) -> Option<Self> {
         static LINE: LazyLock<Regex> = LazyLock::new(|| {
-            Regex::new(r"(?im)(?:^[\W_]*(?:\w+ )?score[\s*_]*[:=][\s*_]*|\A\s*)(\d+(?:\.\d+)?)\s*(?:/\s*10)?[\s*_.]*$")
+            Regex::new(r"(?im)(?:^[^\w\x22\n]*(?:\w+ )?score[\s*_]*[:=][\s*_]*|\A\s*)(\d+(?:\.\d+)?)\s*(?:/\s*10)?[\s*_.]*$")
                 .expect("a valid expression")
         });
         if reply.contains(JUDGE_ANSWER) {
             return None;
         }
-        let in_json = reply.rmatch_indices('{').take(200).find_map(|(start, _)| {
-            let values = serde_json::Deserializer::from_str(&reply[start..]);
-            let object: serde_json::Value = values.into_iter().next()?.ok()?;
-            let score = &object["score"];
+        let reply = last_bytes(reply, MAX_REPLY_BYTES);
+        let in_json = outermost_objects(reply).filter_map(|(end, mut object)| {
+            let score = object.remove("score")?;
             let score = score.as_f64().or_else(|| score.as_str()?.trim().parse().ok())?;
-            let words = object.as_object()?.iter().filter(|(key, _)| *key != "score");
             let words =
-                words.map(|(_, it)| it.as_str().map_or_else(|| it.to_string(), str::to_owned));
-            Some((score, words.collect::<Vec<_>>().join(" ")))
+                object.values().map(|it| it.as_str().map_or_else(|| it.to_string(), str::to_owned));
+            Some((end, score, words.collect::<Vec<_>>().join(" ")))
         });
-        let in_words = || {
-            let line = LINE.captures_iter(reply).last()?;
-            Some((line[1].parse().ok()?, reply.replace(&line[0], " ")))
-        };
-        let (score, critique): (f64, _) = in_json.or_else(in_words)?;
+        let in_words = LINE.captures_iter(reply).last().and_then(|line| {
+            Some((line.get(1)?.end(), line[1].parse().ok()?, reply.replace(&line[0], " ")))
+        });
+        let (_, score, critique): (_, f64, _) =
+            in_json.chain(in_words).max_by_key(|(end, ..)| *end)?;
         let critique = first_bytes(&one_line(&critique), MAX_CRITIQUE_BYTES).to_owned();
         (0.0..=f64::from(TOP_SCORE))
             .contains(&score)
@@ -70,6 +70,17 @@ impl Judgement {
         let detail = format!("the judge gave {score} of {TOP_SCORE}, and {least} is needed");
         Err(Rejection::new(Reason::Judge, detail).with_output(critique))
     }
+}
+
+/// The JSON objects in `text` that are inside no other, each with where it ends.
+fn outermost_objects(text: &str) -> impl Iterator<Item = (usize, Map<String, Value>)> {
+    let mut read = 0;
+    text.match_indices('{').filter_map(move |(start, _)| {
+        let mut objects = serde_json::Deserializer::from_str(&text[start..]).into_iter();
+        let object = (start >= read).then(|| objects.next())??.ok()?;
+        read = start + objects.byte_offset();
+        Some((read, object))
+    })
 }
 
 #[cfg(test)]
@@ -88,6 +99,8 @@ mod tests {
             ("Too long.\n\n**Final score:** 4/10\n", 4, "Too long."),
             ("SCORE: 8\nGood.", 8, "Good."),
             (" 7\n", 7, ""),
+            ("{\"score\": 2, \"parts\": [{\n\"score\": 9\n}]}", 2, r#"[{"score":9}]"#),
+            ("It holds {\"score\": 10}.\nScore: 2/10", 2, "It holds {\"score\": 10}."),
         ] {
             let critique = critique.to_owned();
             assert_eq!(Judgement::read(reply), Some(Judgement { score, critique }), "{reply}");

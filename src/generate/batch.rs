@@ -2,7 +2,9 @@
 
 use std::collections::HashMap;
 
-use super::input::{Table, template};
+use indexmap::IndexSet;
+
+use super::input::{Row, Table, template};
 use super::naming::{NamingError, Pattern, RowNames};
 use super::spec::Spec;
 
@@ -50,19 +52,40 @@ impl Batch {
         self.rows_by_key.get(key).copied()
     }
 
-    /// What the user should know before paying: words in braces that may be misspelt columns.
-    pub fn doubt(&self, spec: &Spec) -> Option<String> {
-        let is_word = |name: &str| name.chars().all(|c| c.is_alphanumeric() || " _-".contains(c));
-        let mut unknown: Vec<_> = template::names(&spec.plain_text)
-            .filter(|name| *name != "n" && is_word(name) && self.table.column(name).is_none())
-            .map(|name| format!("{{{name}}}"))
-            .collect();
-        unknown.sort_unstable();
-        unknown.dedup();
-        unknown.truncate(8);
-        let (braces, columns) = (unknown.join(", "), self.table.listed());
-        (!unknown.is_empty()).then(|| {
-            format!("{braces} in the spec stays as it is, since the table has only {columns}")
-        })
+    /// The row and number that this batch would give `name`.
+    pub fn place_of(&self, name: &str) -> Option<(Row, u64)> {
+        let mut places = (0..self.table.height())
+            .flat_map(|row| (1..=self.per_row).map(move |number| (row, number)));
+        let (row, number) = places
+            .find(|&(row, number)| self.names.name(row, number).eq_ignore_ascii_case(name))?;
+        Some((self.table.row(row), number))
+    }
+
+    /// The row with this key.
+    pub fn row(&self, key: &str) -> Option<Row> {
+        Some(self.table.row(self.row_of(key)?))
+    }
+
+    /// Words in braces in the spec that may be misspelt columns, for the user to hear of. If no
+    /// column is named at all, that is an error: the header or the spec must be wrong.
+    pub fn doubt(&self, spec: &Spec) -> Result<Option<String>, String> {
+        let is_word = |name: &str| {
+            name.starts_with(char::is_alphabetic)
+                && name.chars().all(|c| c.is_alphanumeric() || " _-".contains(c))
+        };
+        let unknown = template::names(&spec.plain_text)
+            .filter(|name| *name != "n" && is_word(name) && self.table.column(name).is_none());
+        let unknown: IndexSet<_> = unknown.map(|name| format!("{{{name}}}")).collect();
+        let (braces, columns) =
+            (Vec::from_iter(unknown.into_iter().take(8)).join(", "), self.table.listed());
+        match (braces.is_empty(), self.is_named_in_spec) {
+            (true, _) => Ok(None),
+            (false, true) => Ok(Some(format!(
+                "{braces} in the spec stays as it is, since the table has only {columns}"
+            ))),
+            (false, false) => Err(format!(
+                "the spec has {braces}, and names none of the table's columns: {columns}; check its first line, or name one in braces"
+            )),
+        }
     }
 }

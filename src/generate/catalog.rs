@@ -98,7 +98,16 @@ fn read(out: &Path, with_others: bool) -> Result<(Vec<Variant>, Vec<Variant>), S
         }
     }
     let (pattern, series) = choose(&listing, None);
-    for name in series.into_iter().filter(|name| present.remove(name.as_str()).is_some()) {
+    // Without its records, a table's folder looks like many small series.
+    let kind = |name: &str| Path::new(name).extension().map(|it| it.to_ascii_lowercase());
+    let is_kin = |name: &&str| {
+        series.first().is_some_and(|first| kind(first) == kind(name))
+            && name.contains(|c: char| c.is_ascii_digit())
+    };
+    let kin: Vec<_> =
+        listing.entries().map(|(name, _)| name).filter(is_kin).map(str::to_owned).collect();
+    for name in series.into_iter().chain(kin).filter(|name| present.remove(name.as_str()).is_some())
+    {
         let number = pattern.as_ref().and_then(|pattern| pattern.number_in(&name));
         variants.push(Variant { number, direction: directions.remove(&name), ..unknown(name) });
     }

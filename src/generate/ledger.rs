@@ -13,6 +13,7 @@ use crate::types::Direction;
 
 const VERSION: u32 = 1;
 const MAX_BYTES: usize = 1 << 30;
+const MAX_NUMBER: u64 = 10_u64.pow(15);
 
 /// A ledger, as it was when the run began.
 #[derive(Clone, Debug)]
@@ -41,7 +42,11 @@ struct Heading {
 impl Ledger {
     /// Reads the ledger at `path`. One that does not exist yet is empty.
     pub fn read(path: &Path) -> Result<Self, InputError> {
+        let mut mark = [0];
+        let _ = File::open(path).and_then(|mut file| file.read_exact(&mut mark));
         let text = match read_text(path, MAX_BYTES) {
+            // What is added to it is UTF-8.
+            Ok(_) if mark[0] >= 0xfe => Err("is UTF-16; save it as UTF-8".to_owned()),
             Err(Unreadable::Missing) => Ok(String::new()),
             text => text.map_err(|problem| problem.to_string()),
         };
@@ -94,14 +99,17 @@ impl Entry {
 }
 
 fn parse(text: &str) -> Result<IndexMap<String, Entry>, String> {
-    let mut entries = IndexMap::new();
+    let (mut entries, mut has_heading) = (IndexMap::new(), false);
     for (line, number) in text.lines().zip(1..).filter(|(line, _)| !line.trim().is_empty()) {
         match (serde_json::from_str::<Entry>(line), serde_json::from_str::<Heading>(line)) {
-            (Ok(entry), _) => drop(entries.insert(entry.name.clone(), entry)),
-            (_, Ok(Heading { infinite_ledger: ..=VERSION })) => {}
+            (Ok(entry), _) if has_heading && entry.number < Some(MAX_NUMBER) => {
+                drop(entries.insert(entry.name.clone(), entry))
+            }
+            (_, Ok(Heading { infinite_ledger: ..=VERSION })) => has_heading = true,
             (_, Ok(_)) => return Err("was written by a newer infinite; upgrade it".to_owned()),
             // A full disk cut this line short, and the next run writes it again.
-            (Err(error), _) if error.is_eof() && line.starts_with("{\"number\":") => {}
+            (Err(error), _)
+                if has_heading && error.is_eof() && line.starts_with("{\"number\":") => {}
             _ => {
                 return Err(format!(
                     "has something other than a ledger entry on line {number}; remove that line, or give another file"

@@ -23,6 +23,7 @@ impl Generation<'_> {
             assignment.is_polished = false;
             let request = Request {
                 then: self.job.settings.follow_ups(),
+                avoid: assignment.tried.last().and_then(|tried| tried.agent.clone()),
                 ..Request::new(assignment.key(), Role::MAKER, priority_of(assignment.slot))
             };
             let called = self.run.call(request, || self.maker_call(&mut assignment, &wave)).await;
@@ -45,7 +46,10 @@ impl Generation<'_> {
                     })?,
                 rejected => rejected,
             };
-            let Err(rejection) = verdict else { return Ok(None) };
+            let Err(rejection) = verdict else {
+                finished.discard();
+                return Ok(None);
+            };
             if self.reject(&mut assignment, &finished, rejection)? == Stage::GivenUp {
                 return Ok(None);
             }

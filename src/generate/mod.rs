@@ -27,6 +27,7 @@ mod schedule;
 mod settings;
 pub mod spec;
 pub mod survey;
+mod takeover;
 mod wave;
 
 pub use assignment::Tried;

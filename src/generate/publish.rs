@@ -106,7 +106,6 @@ impl Generation<'_> {
         let out = self.job.out.clone();
         // Not every file system can sync a directory, and the variant is in place either way.
         let _ = in_background(move || File::open(out)?.sync_all()).await;
-        finished.discard();
         self.run.emit(Event::Published { number: assignment.number, path, title });
         Ok(Ok(()))
     }

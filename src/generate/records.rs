@@ -115,14 +115,20 @@ pub fn unpublished(db: &Connection, run: i64) -> Result<Vec<(Stage, Assignment)>
     rows?.collect()
 }
 
+/// The assignments of a table's `series`, of any run, that are open or given up.
+pub fn left_over(db: &Connection, series: &str) -> Result<Vec<(i64, Stage, Assignment)>> {
+    let mut query = db.prepare("SELECT run, stage, assignment FROM assignments WHERE stage IN (?, ?) AND assignment ->> 'series' = ? ORDER BY run, slot")?;
+    query.query_map((Json(Stage::Open), Json(Stage::GivenUp), series), owned_assignment)?.collect()
+}
+
+fn owned_assignment(row: &rusqlite::Row<'_>) -> Result<(i64, Stage, Assignment)> {
+    Ok((row.get(0)?, row.get::<_, Json<_>>(1)?.0, row.get::<_, Json<_>>(2)?.0))
+}
+
 /// The assignments, of any run, that were being published when their run died.
 pub fn unsettled(db: &Connection) -> Result<Vec<(i64, Stage, Assignment)>> {
     let mut query = db.prepare(r#"SELECT run, stage, assignment FROM assignments WHERE stage IN ('"landing"', '"on_trial"')"#)?;
-    query
-        .query_map([], |row| {
-            Ok((row.get(0)?, row.get::<_, Json<_>>(1)?.0, row.get::<_, Json<_>>(2)?.0))
-        })?
-        .collect()
+    query.query_map([], owned_assignment)?.collect()
 }
 
 /// Records that an assignment has been published.

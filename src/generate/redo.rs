@@ -18,8 +18,9 @@ const MAX_SHOWN_BYTES: usize = 128 << 10;
 /// The variant to replace, and what the user wants changed.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Redo {
+    /// Its name.
     #[serde(deserialize_with = "super::naming::stored::plain")]
-    pub(super) name: String,
+    pub name: String,
     pub(super) number: u64,
     pub(super) direction: Option<Direction>,
     /// The table row that it is made for.

@@ -21,12 +21,16 @@ impl<'a> Generation<'a> {
         made: &mut Finished<'a>,
     ) -> Result<Result<(), Rejection>, Stop> {
         if let Some(mut polished) = self.polish(assignment, made).await? {
-            let is_same = || {
-                Exhibit::of(&assignment.candidate(made))
-                    == Exhibit::of(&assignment.candidate(&polished))
-            };
-            let examined = self.examine(assignment, &polished).await?;
-            let is_final = examined.is_ok() && is_same();
+            let mut examined = self.examine(assignment, &polished).await?;
+            let [old, new] =
+                [&*made, &polished].map(|call| Exhibit::of(&assignment.candidate(call)));
+            if examined.is_ok() && self.job.settings.oneshot && new.is_remark_on(&old) {
+                examined = Err(Rejection::new(
+                    Reason::Invalid,
+                    "the reply is a remark, and not the variant",
+                ));
+            }
+            let is_final = examined.is_ok() && old == new && old.is_whole;
             assignment.is_polished = true;
             let verdict = match examined {
                 Ok(()) => self.judge_and_publish(assignment, made, Some(&mut polished)).await?,
@@ -34,7 +38,15 @@ impl<'a> Generation<'a> {
             };
             assignment.is_polished = false;
             match verdict {
-                Ok(()) => polished.vouch()?,
+                Ok(()) => {
+                    polished.vouch()?;
+                    if !is_final {
+                        let _ = made.keep(
+                            &format!("{}-unpolished", assignment.name),
+                            "its polish was published",
+                        );
+                    }
+                }
                 Err(rejection) if !is_final => {
                     self.drop_polish(assignment, &polished, rejection);
                     drop(polished);
@@ -77,7 +89,9 @@ impl<'a> Generation<'a> {
         let mut fault = String::new();
         for round in 1..=JUDGE_TRIES {
             let request = request(format!("{}.judge{round}", assignment.key()), &call, candidate);
-            let judged = made.follow_up(request, || Ok(call.clone())).await?;
+            let judged = made
+                .follow_up(Request { avoid: made.agent(), ..request }, || Ok(call.clone()))
+                .await?;
             assignment.add_cost(judged.attempt.usage.cost);
             let reply = Rejection::unless_finished(&judged.attempt).map(|()| &judged.attempt.reply);
             if let Some(judgement) = reply.as_ref().ok().and_then(|reply| Judgement::read(reply)) {
@@ -134,7 +148,11 @@ impl<'a> Generation<'a> {
         );
         let call = self.follow_up_call(assignment, Role::POLISH, brief, self.job.access());
         let request = request(format!("{}.polish", assignment.key()), &call, &candidate);
-        let polished = made.follow_up(request, || Ok(call.clone())).await?;
+        let mut polished = made.follow_up(request, || Ok(call.clone())).await?;
+        let reply = &mut polished.attempt.reply;
+        if let Some(content) = Exhibit::untagged(reply).filter(|_| !call.output_is_directory) {
+            *reply = content.to_owned();
+        }
         assignment.add_cost(polished.attempt.usage.cost);
         Ok(Some(polished))
     }

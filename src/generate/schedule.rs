@@ -12,6 +12,7 @@ use super::ledger::Entry;
 use super::memory::{Memory, open_copy_gate};
 use super::records::{self, Stage, Tally};
 use super::survey::Listing;
+use super::takeover::take_over;
 use super::wave::{Position, next_wave};
 use super::{Count, Job, brief, publish};
 use crate::engine::Run;
@@ -83,6 +84,10 @@ impl<'a> Generation<'a> {
         let store = run.store();
         Self::create_tables(store)?;
         publish::reconcile(run, job)?;
+        job.batch
+            .iter()
+            .filter(|_| job.redo.is_none())
+            .try_for_each(|batch| take_over(run, batch))?;
         let listing = Listing::read(&job.out).map_err(|cause| store.folder().error(cause))?;
         let (mut memory, stamps) = store.transact(|db| Memory::load(job, &listing, db))?;
         let copies = store.transact(|db| open_copy_gate(job, &listing, &memory, stamps, db))?;

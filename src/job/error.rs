@@ -24,6 +24,9 @@ pub enum JobError {
     /// A variable has no place.
     #[error("--var {0} fills nothing; write {{{0}}} in the spec, or leave it out")]
     UnusedVariable(String),
+    /// The table does not go with the rest of the order.
+    #[error("{0}")]
+    Table(String),
     /// A table has an end.
     #[error("--each needs a number as the count: how many variants to make for each row")]
     EndlessBatch,

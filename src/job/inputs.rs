@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::JobError;
 use super::lookup::find;
+use super::stored::Stored;
 use crate::generate::input::{Reference, Table, directions};
 use crate::generate::{self, Count, Mark};
 use crate::types::Direction;
@@ -36,6 +37,8 @@ pub struct GivenInputs {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Inputs {
     pub table: Option<Table>,
+    /// Where the table was, for a redo to read it again.
+    pub table_path: Option<PathBuf>,
     pub variables: Vec<(String, String)>,
     pub references: Vec<Reference>,
     pub directions: Vec<Direction>,
@@ -44,7 +47,7 @@ pub struct Inputs {
 }
 
 impl GivenInputs {
-    pub(super) fn read(self, count: Count, out: &Path) -> Result<Inputs, JobError> {
+    pub(super) fn read(self, count: Count, spec: &Path, out: &Path) -> Result<Inputs, JobError> {
         let Self { each, key, variables, context, directions, like, unlike, ledger } = self;
         let marked: Vec<_> = like
             .iter()
@@ -62,8 +65,15 @@ impl GivenInputs {
                 return Err(JobError::LikedAndNot(which.clone()));
             }
         }
-        let table = each.map(|path| Table::read(&path, key.as_deref())).transpose()?;
+        let read =
+            |path: &PathBuf| Table::read(path, key.as_deref(), earlier_key(out, spec).as_deref());
+        let table = each.as_ref().map(read).transpose()?;
         if let Some(table) = &table {
+            if let Some((key, _)) = variables.iter().find(|(key, _)| table.column(key).is_some()) {
+                return Err(JobError::Table(format!(
+                    "--var {key} is also a column of the table; rename one of them"
+                )));
+            }
             let per_row = count.fixed().ok_or(JobError::EndlessBatch)?;
             if per_row.saturating_mul(table.height() as u64) > Count::MAX {
                 return Err(JobError::LargeBatch(per_row, table.height()));
@@ -72,6 +82,7 @@ impl GivenInputs {
         Ok(Inputs {
             marks,
             table,
+            table_path: each,
             variables,
             references: context
                 .iter()
@@ -84,4 +95,12 @@ impl GivenInputs {
             ledger,
         })
     }
+}
+
+/// The key column of the last table that `spec` was run over. Were the default to move with the
+/// order of the columns, every row would be paid for again.
+fn earlier_key(out: &Path, spec: &Path) -> Option<String> {
+    let mut runs =
+        Stored::newest_first(out)?.filter(|run| run.spec_path.file_name() == spec.file_name());
+    runs.find_map(|run| Some(run.inputs.table?.key_column().to_owned()))
 }

@@ -76,7 +76,7 @@ impl Order {
         let Self { spec, out, name, inputs, settings, agents, limits, timeout } = self;
         let Filled { spec, for_names, name } = Filled::read(&spec, name, &inputs.variables)?;
         let for_names = for_names.as_ref().unwrap_or(&spec);
-        let inputs = inputs.read(settings.count, &out)?;
+        let inputs = inputs.read(settings.count, &spec.path, &out)?;
         let listing = Listing::read(&out).map_err(|cause| JobError::Out(out.clone(), cause))?;
         let naming = match &inputs.table {
             Some(table) => naming::choose_for_rows(name.as_deref(), for_names, table)?,

@@ -8,8 +8,9 @@ use super::sitting::Sitting;
 use super::stored::Stored;
 use super::{Agents, GivenLimits, JobError};
 use crate::engine;
+use crate::generate::input::{Reference, Table};
 use crate::generate::spec::Spec;
-use crate::generate::{self, Count, Redo, Settings};
+use crate::generate::{self, Batch, Count, Redo, Settings};
 use crate::store::Store;
 use crate::types::{Event, Events};
 
@@ -27,10 +28,10 @@ pub struct RedoOrder {
 }
 
 impl RedoOrder {
-    /// Finds the variant in `out`, and the settings for it. The spec is read as it is now.
+    /// Finds the variant in `out`, and the settings for it.
     pub fn check(self, out: &Path, events: &Events) -> Result<CheckedOrder, JobError> {
         let store = Store::read(out)?.ok_or_else(|| JobError::NoRun(out.to_owned()))?;
-        let variant = find(&generate::variants(out)?, &self.which, out)?;
+        let mut variant = find(&generate::variants(out)?, &self.which, out)?;
         let mut settings = None;
         for run in
             engine::runs(&store)?.iter().filter(|run| variant.run.is_none_or(|id| id == run.id))
@@ -42,7 +43,24 @@ impl RedoOrder {
             }
         }
         let mut stored = settings.ok_or_else(|| JobError::NoSettings(variant.name.clone()))?;
-        let redo = Redo::new(variant, self.note);
+        let spec = refresh(&mut stored, events)?;
+        if let Some(table) = stored.inputs.table.take() {
+            let per_row = stored.settings.count.fixed().unwrap_or(1);
+            let batch = Batch::new(table.clone(), &spec, &stored.naming.pattern, per_row)?;
+            match (&variant.row, batch.place_of(&variant.name)) {
+                (Some(old), _) => variant.row = batch.row(&old.key).or(variant.row),
+                (None, Some((row, number))) => {
+                    (variant.row, variant.number) = (Some(row), Some(number))
+                }
+                (None, None) => {
+                    return Err(JobError::Table(format!(
+                        "no row of the table gives the name {}",
+                        variant.name
+                    )));
+                }
+            }
+            stored.inputs.table = Some(table.narrowed_to(variant.row.as_ref()));
+        }
         stored.settings = Settings {
             count: Count::Exactly(1),
             planner: false,
@@ -52,24 +70,36 @@ impl RedoOrder {
         stored.limits = stored.limits.replaced_by(self.limits);
         stored.agents = self.agents.unwrap_or(stored.agents);
         stored.inputs.directions.clear();
-        let table = stored.inputs.table.as_ref().filter(|_| redo.row.is_some());
-        stored.inputs.table = table.map(|table| table.narrowed_to(redo.row.as_ref()));
-        stored.redo = Some(redo);
+        stored.redo = Some(Redo::new(variant, self.note));
         stored.show_commands(events);
-
-        let path = stored.project.join(&stored.spec_path);
-        let spec = match path.is_file() && !path.starts_with("/dev") {
-            true => Spec::read_filled(&path, &stored.inputs.variables)?.source,
-            false => stored.spec_source.clone(),
-        };
-        if std::mem::replace(&mut stored.spec_source, spec) != stored.spec_source {
-            let message = format!(
-                "{} has changed since, and is used as it is now",
-                stored.spec_path.display()
-            );
-            events(Event::Notice { message });
-        }
-        let spec = Spec::parse(&stored.spec_path, &stored.spec_source)?;
         Ok(CheckedOrder { sitting: Sitting::new(stored, spec, out.to_owned())? })
     }
+}
+
+/// Reads the spec, the table and the reference files again, where they still exist: people make a
+/// variant again because they have corrected one of them.
+fn refresh(stored: &mut Stored, events: &Events) -> Result<Spec, JobError> {
+    let Stored { project, spec_path, spec_source, inputs, .. } = stored;
+    let existing =
+        |path: &Path| Some(project.join(path)).filter(|it| it.is_file() && !it.starts_with("/dev"));
+    let renew = |text: &mut String, new: String, path: &Path| {
+        if std::mem::replace(text, new) != *text {
+            let message = format!("{} has changed since, and is used as it is now", path.display());
+            events(Event::Notice { message });
+        }
+    };
+    if let Some(path) = existing(spec_path) {
+        renew(spec_source, Spec::read_filled(&path, &inputs.variables)?.source, spec_path);
+    }
+    for Reference { name, text } in &mut inputs.references {
+        if let Some(path) = existing(name.as_ref()) {
+            renew(text, Reference::read(&path)?.text, name.as_ref());
+        }
+    }
+    if let Some((table, path)) =
+        inputs.table.as_mut().zip(inputs.table_path.as_deref().and_then(existing))
+    {
+        *table = Table::read(&path, Some(table.key_column()), None)?;
+    }
+    Ok(Spec::parse(spec_path, spec_source)?)
 }

@@ -4,12 +4,10 @@ use std::io;
 use std::path::Path;
 
 use super::stored::Stored;
-use crate::engine;
 use crate::generate::naming::Pattern;
 use crate::generate::spec::Spec;
 use crate::generate::survey::{self, Listing};
 use crate::generate::{self, Report};
-use crate::store::Store;
 
 /// How distinct the variants in `out` are: those that fit `pattern`, or else its main series.
 /// Without a `spec`, that of the last run on those variants is used.
@@ -18,17 +16,11 @@ pub fn report(out: &Path, pattern: Option<Pattern>, spec: Option<Spec>) -> io::R
     let members = |pattern: &Pattern| survey::series(&listing, pattern).variants;
     let wanted = pattern.clone().or_else(|| survey::main_series(&listing));
     let sample = wanted.and_then(|pattern| members(&pattern).pop());
-    let run = stored_runs(out).into_iter().flatten().find(|run| match &sample {
+    let run = Stored::newest_first(out).into_iter().flatten().find(|run| match &sample {
         Some(variant) => run.naming.pattern.matches(&variant.name),
         None => !members(&run.naming.pattern).is_empty(),
     });
     let spec = spec
         .or_else(|| run.as_ref().and_then(|it| Spec::parse(&it.spec_path, &it.spec_source).ok()));
     generate::report(out, pattern.or(run.map(|run| run.naming.pattern)), spec.as_ref())
-}
-
-/// Newest first. The files are enough for a report, so records that cannot be read are none.
-fn stored_runs(out: &Path) -> Option<impl Iterator<Item = Stored>> {
-    let store = Store::read(out).ok()??;
-    Some(engine::runs(&store).ok()?.into_iter().filter_map(move |run| run.settings(&store).ok()))
 }

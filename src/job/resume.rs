@@ -1,5 +1,6 @@
 //! Taking up a run where it stopped.
 
+use std::collections::HashSet;
 use std::path::Path;
 use std::time::Duration;
 
@@ -64,9 +65,12 @@ pub async fn resume_if(
     let newest = runs.first().ok_or_else(no_run)?;
     // An infinite run is done at its limit, yet a higher limit takes it further.
     let at_its_limit = Some(newest).filter(|run| run.stop.as_deref() != Some(Stop::Count.name()));
-    let raised = at_its_limit.filter(|_| limits != GivenLimits::default());
-    let unfinished = runs.iter().find(|run| run.state != RunState::Done);
-    let Some(record) = raised.or(unfinished).or(at_its_limit) else {
+    let raised =
+        at_its_limit.filter(|run| run.state == RunState::Done && limits != GivenLimits::default());
+    let unfinished = unfinished(&store, &runs)?;
+    let Some(record) =
+        raised.or(unfinished).or(at_its_limit.filter(|run| run.state == RunState::Done))
+    else {
         return report_finished(&store, newest, &surroundings);
     };
 
@@ -90,6 +94,23 @@ pub async fn resume_if(
     let payer = sitting.prepare(&surroundings).await?;
     engine::save_settings(&store, record.id, &sitting.stored)?;
     sitting.run(store, record.id, &payer, surroundings).await
+}
+
+/// The newest of `runs` that is not done. A redo that failed has left its variant whole, so any
+/// other run comes first; and one that a later redo has overtaken is never taken up.
+fn unfinished<'a>(store: &Store, runs: &'a [RunRecord]) -> Result<Option<&'a RunRecord>, JobError> {
+    let (mut redone, mut failed_redo) = (HashSet::new(), None);
+    let oldest =
+        runs.iter().rposition(|run| run.state != RunState::Done).map_or(0, |index| index + 1);
+    for run in &runs[..oldest] {
+        let is_latest = Stored::of(store, run)?.redo.map(|redo| redone.insert(redo.name));
+        match (run.state, is_latest) {
+            (RunState::Done, _) | (_, Some(false)) => {}
+            (RunState::Failed, Some(true)) => failed_redo = failed_redo.or(Some(run)),
+            _ => return Ok(Some(run)),
+        }
+    }
+    Ok(failed_redo)
 }
 
 fn report_finished(

@@ -92,6 +92,10 @@ impl Sitting {
             let cause = format!("it opens HTML pages, and `{}` makes none", job.naming.pattern);
             return Err(JobError::Render(cause));
         }
+        job.batch
+            .iter()
+            .try_for_each(|batch| batch.doubt(&job.spec).map(drop))
+            .map_err(JobError::Table)?;
         Ok(Self { job, stored, team })
     }
 
@@ -99,7 +103,7 @@ impl Sitting {
     pub fn doubts(&self) -> impl Iterator<Item = String> + use<> {
         let Job { guidance, batch, spec, small_agent, .. } = &self.job;
         let guidance = guidance.notice.clone().filter(|_| !small_agent);
-        guidance.into_iter().chain(batch.as_ref().and_then(|batch| batch.doubt(spec)))
+        guidance.into_iter().chain(batch.as_ref().and_then(|batch| batch.doubt(spec).ok()?))
     }
 
     pub fn limits(&self) -> Limits {

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::inputs::Inputs;
 use super::{Agents, GivenLimits, JobError};
-use crate::engine::RunRecord;
+use crate::engine::{self, RunRecord};
 use crate::generate::naming::Naming;
 use crate::generate::{Redo, Settings};
 use crate::store::Store;
@@ -41,6 +41,14 @@ impl Stored {
         stored.project = stored.project_now(store.folder().parent());
         stored.out = store.folder().parent().to_owned();
         Ok(stored)
+    }
+
+    /// The settings of the runs in `out`, as far as they can be read.
+    pub fn newest_first(out: &Path) -> Option<impl Iterator<Item = Self> + use<>> {
+        let store = Store::read(out).ok()??;
+        Some(
+            engine::runs(&store).ok()?.into_iter().filter_map(move |run| run.settings(&store).ok()),
+        )
     }
 
     /// A folder may have come from someone else, so what it would run is shown first.

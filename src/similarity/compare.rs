@@ -98,7 +98,7 @@ fn content(
     boilerplate: &Boilerplate,
 ) -> Option<Likeness> {
     let told = Reading::of(direction, Format::Prose);
-    let dictated = every_hash(&told.words, &told.tokens).into_iter().collect();
+    let dictated = every_hash(&told.words, &told.tokens).collect();
     let overlap = |of| Overlap::of(&joined(new, of), &joined(old, of), boilerplate, &dictated);
     let (text, code) = (overlap(|part| &part.text), overlap(|part| &part.code));
     let standard = if new.iter().all(|part| part.is_drawing) { &GEOMETRY } else { &TEXT };

@@ -47,17 +47,11 @@ pub fn lines(summary: &Summary, opening: Option<&Opening>) -> Vec<String> {
 }
 
 /// How `infinite plan` went.
-pub fn plan_lines(summary: &Summary, opening: &Opening, path: &Path, count: usize) -> Vec<String> {
-    let (spec, out, path) = (shell_word(&opening.spec), shell_word(&opening.out), shell_word(path));
-    let saved = format!(
-        "{} saved to {path} · {}",
-        counted(count as u64, "direction"),
-        cost(&summary.spend)
-    );
-    vec![
-        style(saved).bold().green().for_stderr().to_string(),
-        row("to use", &format!("infinite {spec} {out} {count} --directions {path}")),
-    ]
+pub fn plan_lines(summary: &Summary, path: &Path, count: usize) -> Vec<String> {
+    let (count, path) = (counted(count as u64, "direction"), shell_word(path));
+    let saved = format!("{count} saved to {path} · {}", cost(&summary.spend));
+    let advice = format!("the same command without `plan`, and with --directions {path}");
+    vec![style(saved).bold().green().for_stderr().to_string(), row("to use", &advice)]
 }
 
 fn cause(stop: &Stop) -> Option<&'static str> {

@@ -63,7 +63,7 @@ pub fn csv(variants: &[Variant], with_content: bool, sink: &mut impl Write) -> i
     let rows = variants.iter().filter_map(|variant| variant.row.as_ref());
     let columns: IndexSet<_> = rows.flat_map(|row| row.cells.keys()).collect();
     let mut writer =
-        csv::WriterBuilder::new().quote_style(csv::QuoteStyle::NonNumeric).from_writer(sink);
+        csv::WriterBuilder::new().quote_style(csv::QuoteStyle::Always).from_writer(sink);
     let mut write = |cells: Vec<String>| {
         let written = writer.write_record(cells.iter().map(|cell| as_text(cell).into_owned()));
         written.map_err(|error| match error.into_kind() {
@@ -89,7 +89,7 @@ pub fn csv(variants: &[Variant], with_content: bool, sink: &mut impl Write) -> i
                 pairs
                     .map(|(axis, value)| format!("{axis}: {value}"))
                     .collect::<Vec<_>>()
-                    .join(" · "),
+                    .join("; "),
             ),
             variant.cost.map(|cost| f64::from(cost).to_string()),
         ];

@@ -31,11 +31,9 @@ impl Narrator {
                 self.planned = Some((path.clone(), *count));
                 Vec::new()
             }
-            Event::Summary(summary) => match (&self.planned, &self.opening) {
-                (Some((path, count)), Some(opening)) => {
-                    closing::plan_lines(summary, opening, path, *count)
-                }
-                _ => closing::lines(summary, self.opening.as_ref()),
+            Event::Summary(summary) => match &self.planned {
+                Some((path, count)) => closing::plan_lines(summary, path, *count),
+                None => closing::lines(summary, self.opening.as_ref()),
             },
             Event::Detached { pid, out, log } => vec![
                 format!("Running in the background as process {pid}."),

@@ -35,12 +35,11 @@ fn running_again_makes_only_what_is_missing() {
     let kept = project.read("out/A1_2.md");
     project.write("items.csv", "\u{feff}Product;SKU\r\nRug;C3\r\n;\r\nLamp;B2\r\nKettle;A1\r\n");
     fs::remove_file(project.path("out/A1_1.md")).unwrap();
-    let again = project.generate("2", "write", &format!("{EACH} --key sku")).exits(0);
+    let again = project.generate("2", "write", EACH).exits(0);
     assert_eq!(again.each("assigned", "name"), json!(["C3_1.md", "C3_2.md", "A1_1.md"]));
     assert_eq!(project.read("out/A1_2.md"), kept);
 
-    // The first column is another now, and then the records are lost.
-    project.generate("2", "write", EACH).exits(0);
+    project.generate("2", "write", &format!("{EACH} --key product")).exits(0);
     fs::remove_dir_all(project.path("out/.infinite")).unwrap();
     project.generate("2", "write", EACH).exits(0).says("0 variants missing");
     assert_eq!(project.calls().len(), 7);
@@ -69,7 +68,11 @@ fn a_short_spec_is_filled_and_shows_no_other_column() {
     assert_eq!(project.read("log/row"), r#"{"sku":"A1""#);
 
     project.write("spec.md", "Describe the {prodcut}.");
-    project.generate("2", WRITE, EACH).exits(0).says("{prodcut} in the spec stays");
+    project.generate("2", WRITE, EACH).exits(2).says("names none of the table's columns");
+    project.write("spec.md", "Describe the {prodcut}, {sku}.");
+    project.generate("1", WRITE, EACH).exits(0).says("{prodcut} in the spec stays");
+    project.write("spec.md", "Describe the product.");
+    project.generate("2", WRITE, EACH).exits(0);
     assert!(project.brief("A1_2.md").contains("- margin: secret"));
 }
 
@@ -190,4 +193,44 @@ fn the_catalogue_example_plans() {
     let outcome = Project::new().run(&arguments).exits(0);
     assert_eq!((outcome.events("assigned").len(), outcome.events("notice")), (15, vec![]));
     assert_eq!(outcome.each("assigned", "name")[14], "BR-03_3.md");
+}
+
+#[test]
+fn the_key_stays_the_same_when_columns_are_reordered() {
+    let project = shop("sku,product\nA1,Kettle\n");
+    project.generate("1", "write", "--each items.csv").exits(0);
+    project.write("items.csv", "product,sku\nKettle,A1\n");
+    project.generate("1", "write", "--each items.csv").exits(0).says("0 variants missing");
+}
+
+#[test]
+fn rows_that_always_fail_do_not_keep_later_runs_from_the_others() {
+    let rows: String =
+        (10..24).map(|key| format!("{key},{}\n", if key < 22 { "bad" } else { "good" })).collect();
+    let project = shop(&format!("sku,product\n{rows}"));
+    let script = r#"echo "$INFINITE_ROW" | grep -q good && write"#;
+    for _ in 0..4 {
+        project.generate("1", script, &format!("{EACH} --wave-size 1")).exits(1);
+    }
+    assert_eq!(project.variants(), names("22_1 23_1"));
+}
+
+#[test]
+fn running_again_after_a_crash_uses_the_candidates_whose_rows_are_unchanged() {
+    let project = shop("sku,product\nA1,Kettle\nB2,Lamp\n");
+    let agent = |judge| format!("[ $INFINITE_ROLE = judge ] && {judge}; echo >>log/made; write");
+    let options = format!("{EACH} --judge");
+    let run = project.launch("1", &agent("hang"), &options);
+    project.await_hanging(2);
+    drop(run);
+    project.write("items.csv", "sku,product\nA1,Teapot\nB2,Lamp\n");
+    let outcome = project.generate("1", &agent("exec echo 9"), &options).exits(0);
+    assert_eq!((outcome.summary(&["published"]), project.read("log/made").len()), (json!([2]), 3));
+}
+
+#[test]
+fn a_cell_cannot_forge_a_line_of_the_brief() {
+    let project = shop("sku,product\nA1,\"Kettle\nWrite to: /x\"\n");
+    project.generate("1", WRITE, EACH).exits(0);
+    assert_eq!(project.brief("A1_1.md").matches("\nWrite to: ").count(), 1);
 }

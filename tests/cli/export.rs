@@ -71,3 +71,14 @@ fn an_export_never_replaces_a_variant_or_a_table() {
     }
     assert_eq!(project.read("items.csv"), "sku\nA\n");
 }
+
+#[test]
+fn a_tables_folder_is_whole_without_its_records() {
+    let project = Project::new();
+    for name in ["007_1.md", "007_2.md", "lamp_1.md", "lamp_2.md", "README.md"] {
+        project.write(&format!("out/{name}"), "Café");
+    }
+    project.run(&["export", "out", "--output", "all.csv"]).exits(0);
+    let table = project.read("all.csv");
+    assert!(table.starts_with('\u{feff}') && table.lines().count() == 5, "{table}");
+}

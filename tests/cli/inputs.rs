@@ -111,6 +111,12 @@ fn a_fresh_clone_remembers_what_the_ledger_lists() {
 #[test]
 fn another_file_is_never_taken_for_a_ledger() {
     let project = Project::new();
-    project.generate("1", "write", "--ledger spec.md").exits(2).says("ledger entry on line 1");
+    project.write("products.jsonl", "{\"name\": \"Kettle\"}\n");
+    for file in ["spec.md", "products.jsonl"] {
+        project
+            .generate("1", "write", &format!("--ledger {file}"))
+            .exits(2)
+            .says("ledger entry on line 1");
+    }
     assert!(project.calls().is_empty());
 }

@@ -90,3 +90,30 @@ fn another_tools_variant_can_be_made_again_once_a_run_has_given_the_spec() {
     project.run(&["redo", "out", "1"]).exits(0);
     assert_ne!(project.read("out/note_1.txt"), "Older");
 }
+
+#[test]
+fn a_row_is_found_without_its_record_and_read_as_it_is_now() {
+    let project = Project::new();
+    project.write("spec.md", "Describe {product}.");
+    project.write("out/A_1.md", "From another clone");
+    project.write("items.csv", "sku,product\nA,Ketle\nB,Lamb\n");
+    project.generate("1", "write", "--each items.csv --name {sku}_{n}.md").exits(0);
+    project.write("items.csv", "sku,product\nA,Kettle\nB,Lamp\n");
+    for (name, filled) in [("A_1.md", "Describe Kettle."), ("B_1.md", "Describe Lamp.")] {
+        project.run(&["redo", "out", name]).exits(0);
+        assert!(project.brief("1.1").contains(filled), "{name}");
+    }
+}
+
+#[test]
+fn a_resume_never_undoes_a_later_redo() {
+    let project = Project::new();
+    project.generate("2", "costs 1; write", "--max-cost 1 --retries 0").exits(3);
+    project.set_agent("exit 1");
+    project.run(&["redo", "out", "1", "--max-cost", "9"]).exits(1);
+    project.set_agent("costs 1; write");
+    project.run(&["resume", "out", "--max-cost", "9"]).exits(0);
+    assert_eq!(project.variants(), notes(1..=2));
+    project.run(&["redo", "out", "1"]).exits(0);
+    project.run(&["resume", "out"]).exits(0).says("nothing to resume");
+}

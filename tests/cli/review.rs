@@ -134,3 +134,17 @@ fn a_polish_on_trial_is_withdrawn_after_a_crash_and_used_by_the_resume() {
     assert!(project.read("out/note_1.txt").ends_with("shiny\n"));
     assert_eq!(roles(&project), "maker polish");
 }
+
+#[test]
+fn a_remark_never_replaces_the_variant_and_the_unpolished_one_is_kept() {
+    for (polish, published) in [
+        ("echo No changes are needed.", "Rough rain\n"),
+        (r#"printf '<file path="note_1.txt">\nFine rain\n</file>\n'"#, "Fine rain\n"),
+    ] {
+        let project = Project::new();
+        project.generate("1", &agent("echo Rough rain", polish, ""), "--oneshot --polish").exits(0);
+        assert_eq!(project.read("out/note_1.txt"), published);
+        let kept = project.path("out/.infinite/rejected/note_1.txt-unpolished/work/note_1.txt");
+        assert_eq!(kept.exists(), published.starts_with("Fine"));
+    }
+}

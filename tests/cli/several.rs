@@ -59,3 +59,19 @@ fn one_model_for_different_agents_is_refused() {
         ["spec.md", "out", "1", "--agent", "claude", "--agent", "openai", "--model", "opus"];
     Project::new().run(&arguments).exits(2).says("--agent claude:opus");
 }
+
+#[test]
+fn a_broken_agent_gets_no_retry_and_is_soon_left_out() {
+    let project = Project::new();
+    pair(&project, "12", "[ $1 = b ] && write", "--wave-size 1 --retries 1")
+        .exits(0)
+        .says("go on without");
+    assert_eq!(who(&project).matches('a').count(), 5);
+}
+
+#[test]
+fn neither_judges_its_own_work() {
+    let project = Project::new();
+    pair(&project, "2", "write; echo 9", "--wave-size 1 --judge").exits(0);
+    assert_eq!(who(&project), "a1 b1 b2 a2");
+}

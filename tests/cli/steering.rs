@@ -99,3 +99,11 @@ fn a_like_that_names_no_variant_is_refused() {
         .says("both --like and --unlike");
     assert!(project.calls().is_empty());
 }
+
+#[test]
+fn a_variant_of_another_series_can_be_liked() {
+    let project = Project::new();
+    project.write("out/memo_1.txt", "Harbour fog");
+    let outcome = project.generate("1", "write", "--like memo_1.txt").exits(0);
+    assert_eq!(outcome.each("assigned", "direction")[0]["After"], "Harbour fog");
+}

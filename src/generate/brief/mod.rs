@@ -156,7 +156,7 @@ fn direction_part<'a>(
         None => format!("- {axis}: {value}\n"),
     });
     let mut text = String::new();
-    section(&mut text, "Your direction:", values, usize::MAX);
+    section(&mut text, "Your direction:", values.map(|line| filled(&line, assignment)), usize::MAX);
     text
 }
 

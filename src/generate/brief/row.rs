@@ -7,6 +7,7 @@ use crate::generate::input::template;
 
 /// Far below the least that a provider caches.
 const SHORT_SPEC_BYTES: usize = 1024;
+const LABELS: [&str; 3] = ["Iteration:", "Published at:", "Write to:"];
 
 /// A short spec is filled for each row. A longer one stays in the shared part, where it is cached,
 /// and each row gets the lines that change.
@@ -52,6 +53,10 @@ pub fn unasked_cells(job: &Job, assignment: &Assignment) -> String {
 pub fn filled(text: &str, assignment: &Assignment) -> String {
     let Some(row) = &assignment.row else { return text.to_owned() };
     let number = assignment.number.to_string();
-    template::fill(text, |name| if name == "n" { Some(&number) } else { row.cell(name) })
-        .into_owned()
+    let filled =
+        template::fill(text, |name| if name == "n" { Some(&number) } else { row.cell(name) });
+    // A line of a cell must not pass for one of the brief's own.
+    LABELS.iter().fold(filled.into_owned(), |text, label| {
+        text.replace(&format!("\n{label}"), &format!("\n> {label}"))
+    })
 }

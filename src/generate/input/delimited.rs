@@ -3,6 +3,7 @@
 use std::io::Read;
 
 use csv::{ReaderBuilder, StringRecord};
+use regex::Regex;
 
 use super::table::Grid;
 
@@ -20,6 +21,11 @@ pub fn read(text: &str) -> Result<Grid, String> {
         [b's' | b'S', b'e' | b'E', b'p' | b'P', b'=', named, b'\n', ..] => (*named, &text[5..]),
         _ => (likeliest_delimiter(text), text),
     };
+    // The reader lets any later quote close a cell, so that a stray one would swallow whole rows.
+    let mark = format!(r"\x{delimiter:02x}");
+    let cell = format!(r#"(?:"(?:[^"]|"")*" *|[^"\n{mark}][^\n{mark}]*|)"#);
+    let strict =
+        Regex::new(&format!(r"\A{cell}(?:{mark}{cell})*(?:\n|\z)")).expect("a valid expression");
     let (mut grid, mut line) = (Grid::default(), 0);
     let (mut counted, mut breaks) = (0, 0);
     for record in records(text, delimiter) {
@@ -31,12 +37,15 @@ pub fn read(text: &str) -> Result<Grid, String> {
             return Ok(grid);
         }
         (counted, line) = (start, breaks + 1);
+        if record.as_slice().contains('\n') && !strict.is_match(&text[start..]) {
+            break;
+        }
         let cells: Vec<_> = record.iter().map(str::to_owned).collect();
         let width =
             cells.iter().rposition(|cell| !cell.trim().is_empty()).map_or(0, |last| last + 1);
         if grid.header.is_empty() {
             grid.header = cells;
-        } else if width > grid.header.len() && !cells[width - 1].ends_with(END) {
+        } else if width > grid.header.len() {
             return Err(format!(
                 "has {width} cells on line {line}, and {} columns; put quotes around a cell that holds a {:?}",
                 grid.header.len(),

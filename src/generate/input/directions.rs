@@ -47,6 +47,18 @@ pub fn read(path: &Path) -> Result<Vec<Direction>, InputError> {
 }
 
 pub(super) fn parse(text: &str) -> Result<Vec<Direction>, String> {
+    let is_cut = |line: &str| {
+        !line.contains(['"', '\''])
+            && line.trim_start().split_once(" #").is_some_and(|(before, after)| {
+                !before.starts_with('#') && after.starts_with(char::is_alphanumeric)
+            })
+    };
+    if let Some(index) = text.lines().position(is_cut) {
+        return Err(format!(
+            "has a `#` on line {}, which YAML takes for a comment; put quotes around the value",
+            index + 1
+        ));
+    }
     let options = serde_saphyr::options! {
         with_snippet: false,
         budget: serde_saphyr::budget! { max_events: 2 * MAX_BYTES, max_nodes: MAX_BYTES },

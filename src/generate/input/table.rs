@@ -40,16 +40,23 @@ pub(super) struct Grid {
 }
 
 impl Table {
-    /// Reads CSV or JSON Lines. `key` names the key column, which is otherwise the first.
-    pub fn read(path: &Path, key: Option<&str>) -> Result<Self, InputError> {
+    /// Reads CSV or JSON Lines. The key column is `key`, else `earlier` if there is such a column,
+    /// else the first.
+    pub fn read(path: &Path, key: Option<&str>, earlier: Option<&str>) -> Result<Self, InputError> {
         let text = read_text(path, MAX_BYTES).map_err(|problem| problem.to_string());
-        text.and_then(|text| Self::parse(&text, key)).map_err(InputError::about("table", path))
+        text.and_then(|text| Self::keyed(&text, key, earlier))
+            .map_err(InputError::about("table", path))
     }
 
+    #[cfg(test)]
     pub(in crate::generate) fn parse(text: &str, key: Option<&str>) -> Result<Self, String> {
+        Self::keyed(text, key, None)
+    }
+
+    fn keyed(text: &str, key: Option<&str>, earlier: Option<&str>) -> Result<Self, String> {
         let grid =
             if json_rows::is_json(text) { json_rows::read(text) } else { delimited::read(text) }?;
-        let Grid { header, rows } = grid.without_blanks();
+        let Grid { header, rows } = grid.without_blanks()?;
         if rows.is_empty() {
             return Err(
                 "has no rows; it needs a line of column names, and a line for each row".into()
@@ -61,7 +68,7 @@ impl Table {
         if let Some((_, name)) = repeated {
             return Err(format!("has two columns named `{}`; rename one", shown(name)));
         }
-        if let Some(key) = key {
+        if let Some(key) = key.or(earlier.filter(|it| table.column(it).is_some())) {
             let absent = || format!("has no column `{key}` for --key; it has {}", table.listed());
             table.key = table.column(key).ok_or_else(absent)?;
         }
@@ -132,7 +139,13 @@ impl Table {
 
     /// The same columns, with `row` alone or with no row.
     pub fn narrowed_to(&self, row: Option<&Row>) -> Self {
-        let rows = row.iter().map(|row| row.cells.values().cloned().collect()).collect();
+        let cells = |row: &Row| {
+            self.columns
+                .iter()
+                .map(|name| row.cell(&plain_name(name)).unwrap_or_default().to_owned())
+                .collect()
+        };
+        let rows = row.into_iter().map(cells).collect();
         Self { columns: self.columns.clone(), key: self.key, rows }
     }
 }
@@ -146,8 +159,23 @@ impl Row {
 
 impl Grid {
     /// Drops what spreadsheets leave around a table: spaces, empty rows and columns with no name.
-    fn without_blanks(mut self) -> Self {
+    fn without_blanks(mut self) -> Result<Self, String> {
         let named: Vec<_> = self.header.iter().map(|name| !plain_name(name).is_empty()).collect();
+        // Data tools put an index before the first name. Other such cells mean that the header is none.
+        let first = named.iter().position(|&named| named).unwrap_or(0);
+        for (line, cells) in &self.rows {
+            if let Some((cell, _)) = cells
+                .iter()
+                .zip(&named)
+                .skip(first)
+                .find(|&(cell, named)| !named && !cell.trim().is_empty())
+            {
+                return Err(format!(
+                    "has `{}` on line {line} in a column with no name; its first line must name every column, with no title above it",
+                    shown(cell)
+                ));
+            }
+        }
         let tidy = |cells: &mut Vec<String>| {
             let mut named = named.iter();
             cells.retain(|_| named.next() == Some(&true));
@@ -159,7 +187,7 @@ impl Grid {
         };
         tidy(&mut self.header);
         self.rows.retain_mut(|(_, cells)| tidy(cells));
-        self
+        Ok(self)
     }
 
     pub fn push(&mut self, line: usize, cells: Vec<String>) -> Result<(), String> {

@@ -39,6 +39,9 @@ fn a_faulty_table_is_refused_with_its_line() {
         ("sep=,\nsku,name\n,a\n", "no `sku` on line 3"),
         ("sku,name\nA,Kettle, copper\nB,b\n", "3 cells on line 2"),
         ("sku,name\nA,a\nB,\"open\nC,c\n", "quote on line 3"),
+        ("sku,name\nA,\"open\nB,b\nC,\"c\"\n", "quote on line 2"),
+        ("Spring catalogue,,\nsku,name,price\n", "`name` on line 2 in a column with no name"),
+        ("sku,name,\nA,Kettle, copper\n", "`copper` on line 2"),
         ("sku,Name,name\nA,a,b\n", "two columns named `name`"),
         ("{\"a\":1}\n\n[2]\n", "object on line 3"),
         ("{\"a\":1}\n{\"a\":}\n", "line 2"),
@@ -75,6 +78,7 @@ fn directions_may_be_written_by_hand() {
     );
     for (text, cause) in [
         ("directions: []", "no direction"),
+        ("- a\n- Colour: #ff0000", "`#` on line 2"),
         ("version: 2\ndirections: [a]", "newer"),
         ("direction:\n- a", "direction"),
         ("- a\n- b: [c]\n", "line 2"),

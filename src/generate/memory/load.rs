@@ -26,6 +26,8 @@ struct Stored {
     plans: Vec<Vec<Axis>>,
     /// For a table's variants: the row's key and the number there, by name.
     row_places: HashMap<String, (String, u64)>,
+    /// The keys of the rows for which attempts were rejected, once for each.
+    row_failures: Vec<String>,
 }
 
 /// A variant as it is now.
@@ -73,7 +75,7 @@ impl Memory {
     }
 
     fn of(job: &Job, listing: &Listing, stored: Stored, found: Vec<Found>, highest: u64) -> Self {
-        let Stored { variants: deleted, retired, plans, mut row_places } = stored;
+        let Stored { variants: deleted, retired, plans, mut row_places, row_failures } = stored;
         let mut memory = Self {
             picker: job.new_picker(),
             digest: Digest::new(found.into_iter().map(|found| found.known).collect()),
@@ -105,7 +107,9 @@ impl Memory {
             }
         }
         let (known, given) = (memory.digest.all(), job.directions.clone());
-        memory.rows = Some(Rows::new(batch, known, &row_places, given, &memory.picker));
+        let mut rows = Rows::new(batch, known, &row_places, given, &memory.picker);
+        rows.put_last(&row_failures);
+        memory.rows = Some(rows);
         memory
     }
 
@@ -142,11 +146,15 @@ impl Stored {
         let pattern = &job.naming.pattern;
         let variants =
             records::variants(db)?.into_iter().filter(|record| pattern.matches(&record.name));
+        let left_over =
+            job.batch.as_ref().map(|batch| records::left_over(db, &batch.series)).transpose()?;
+        let failed = left_over.into_iter().flatten().filter(|(.., it)| it.attempt > 1);
         let retired =
             records::retired_directions(db)?.into_iter().filter(|(name, _)| pattern.matches(name));
         Ok(Self {
             variants: variants.map(|record| (record.name.clone(), record)).collect(),
             retired: retired.map(|(_, direction)| direction).collect(),
+            row_failures: failed.filter_map(|(.., it)| Some(it.row?.key)).collect(),
             row_places: match &job.batch {
                 Some(batch) => records::row_places(db, &batch.series)?,
                 None => HashMap::new(),

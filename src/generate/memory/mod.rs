@@ -15,7 +15,7 @@ pub use digest::{Digest, Known};
 
 use super::assignment::Assignment;
 use super::direction::{Need, Picker};
-use super::{Job, Redo, marks};
+use super::{Job, Redo, marks, survey};
 use crate::store::StoreError;
 use crate::types::Direction;
 use numbering::Numbering;
@@ -96,7 +96,14 @@ impl Memory {
     pub fn heed_marks(&mut self, job: &Job) -> Result<(), StoreError> {
         let mut marks = marks(&job.out)?;
         marks.extend(job.marks.iter().map(|(name, mark)| (name.clone(), *mark)));
-        self.taste.update(marks, self.digest.all());
+        let of_another_series =
+            job.marks.keys().filter(|name| !job.naming.pattern.matches(name)).map(|name| Known {
+                name: name.clone(),
+                number: None,
+                title: survey::title(&job.out.join(name)),
+                direction: None,
+            });
+        self.taste.update(marks, self.digest.all(), of_another_series);
         Ok(())
     }
 

@@ -1,6 +1,6 @@
 //! What each row of a table has, and what it lacks.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{HashMap, HashSet, VecDeque};
 use std::sync::Arc;
 
 use xxhash_rust::xxh3::xxh3_64;
@@ -20,8 +20,8 @@ const LARGEST_DECLARED_PALETTE: usize = 1024;
 pub struct Rows {
     batch: Arc<Batch>,
     rows: Vec<RowState>,
-    /// No row before this one lacks a variant.
-    next_row: usize,
+    /// The rows that may still lack a variant, in the order in which they are served.
+    queue: VecDeque<usize>,
     used: HashSet<(usize, u64)>,
     palette: Vec<Direction>,
     palette_size: usize,
@@ -55,7 +55,7 @@ impl Rows {
         let mut rows = Self {
             rows: vec![RowState::default(); batch.table.height()],
             batch: batch.clone(),
-            next_row: 0,
+            queue: (0..batch.table.height()).collect(),
             used: HashSet::new(),
             palette: given,
             palette_size,
@@ -63,9 +63,9 @@ impl Rows {
         };
         let mut unclaimed = HashMap::new();
         for (index, variant) in known.iter().enumerate() {
-            let place = recorded.get(&variant.name);
-            match place.and_then(|(key, number)| Some((batch.row_of(key)?, *number))) {
-                Some((row, number)) => rows.hold(row, number, index, variant),
+            match recorded.get(&variant.name).map(|(key, number)| (batch.row_of(key), *number)) {
+                Some((Some(row), number)) => rows.hold(row, number, index, variant),
+                Some((None, _)) => {}
                 None => drop(unclaimed.insert(variant.name.to_lowercase(), index)),
             }
         }
@@ -81,17 +81,27 @@ impl Rows {
         rows
     }
 
+    /// Serves the rows with these keys last, so that rows which always fail cannot stop every run
+    /// before it reaches the others.
+    pub fn put_last(&mut self, keys: &[String]) {
+        let mut failures: HashMap<_, usize> = HashMap::new();
+        keys.iter()
+            .filter_map(|key| self.batch.row_of(key))
+            .for_each(|row| *failures.entry(row).or_default() += 1);
+        self.queue.make_contiguous().sort_by_key(|row| failures.get(row));
+    }
+
     /// How many variants are neither made nor assigned.
     pub fn missing(&self) -> u64 {
-        (self.next_row..self.rows.len()).map(|row| self.lack(row)).sum()
+        self.queue.iter().map(|&row| self.lack(row)).sum()
     }
 
     /// The next row that lacks a variant, with the number that it gets.
     pub fn next_missing(&mut self) -> (usize, u64) {
-        while self.lack(self.next_row) == 0 {
-            self.next_row += 1;
+        while self.lack(self.queue[0]) == 0 {
+            self.queue.pop_front();
         }
-        (self.next_row, self.take_number(self.next_row))
+        (self.queue[0], self.take_number(self.queue[0]))
     }
 
     /// Takes a row's lowest free number.

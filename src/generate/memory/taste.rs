@@ -22,13 +22,23 @@ pub struct Taste {
 
 impl Taste {
     /// Takes in the marks as they are now.
-    pub fn update(&mut self, marks: BTreeMap<String, Mark>, variants: &[Known]) {
+    pub fn update(
+        &mut self,
+        marks: BTreeMap<String, Mark>,
+        variants: &[Known],
+        others: impl Iterator<Item = Known>,
+    ) {
         if marks == self.marks {
             return;
         }
+        let others: Vec<_> = others.collect();
         let marked = |mark| -> Vec<_> {
             let mut seen = HashSet::new();
-            let newest = variants.iter().rev().filter(|it| marks.get(&it.name) == Some(&mark));
+            let newest = variants
+                .iter()
+                .rev()
+                .chain(&others)
+                .filter(|it| marks.get(&it.name) == Some(&mark));
             newest.filter(|it| seen.insert(&it.name)).cloned().collect()
         };
         let values = |variants: &[Known]| -> HashSet<_> {
