@@ -125,6 +125,11 @@ impl Settings {
             restate the code, checks for what cannot happen, tests of the language itself, filler and repetition. \
             Mend plain slips. Change nothing else.";
 
+    /// The roles of the calls that one variant takes.
+    pub fn roles(&self) -> Vec<Role> {
+        [vec![Role::MAKER], self.follow_ups()].concat()
+    }
+
     /// The roles of the calls that follow each maker's.
     pub fn follow_ups(&self) -> Vec<Role> {
         let (polish, judge) =

@@ -17,6 +17,7 @@ mod status;
 mod stored;
 mod team;
 mod variables;
+mod work;
 
 pub use agent_choice::AgentChoice;
 pub use doctor::{Diagnosis, EmbeddedModel, Readiness, diagnose};

@@ -1,8 +1,7 @@
-//! What a new run and a resumed one share: getting the agent ready, running, and summing up.
+//! What a new run and a resumed one share: the job that its settings give, and getting ready for it.
 
-use std::fs::{self, File};
-use std::io::{self, Write};
-use std::path::{Path, PathBuf};
+use std::io;
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::inputs::Inputs;
@@ -10,19 +9,13 @@ use super::stored::Stored;
 use super::team::Team;
 use super::{AgentChoice, JobError, cost};
 use crate::agent::{AgentOptions, Payer, Progress, Task, Unready};
-use crate::engine::{self, Control, Run, RunSetup};
-use crate::generate::input::directions;
+use crate::engine::Control;
 use crate::generate::spec::Spec;
-use crate::generate::{Batch, Generation, Job, Ledger, Tally};
+use crate::generate::{Batch, Job, Ledger};
 use crate::process::Processes;
 use crate::project::Project;
 use crate::store::Store;
-use crate::types::{
-    Estimate, Event, Events, Limits, Opening, Role, RunState, Spend, Stop, Summary,
-};
-
-/// From this many variants on, the user is told beforehand what they may cost.
-const LARGE_COUNT: u64 = 10;
+use crate::types::{Estimate, Event, Events, Limits, Opening, Role, Spend};
 
 /// What a run needs from the program around it.
 pub struct Surroundings {
@@ -38,7 +31,7 @@ pub struct Surroundings {
 pub struct Sitting {
     pub stored: Stored,
     pub job: Job,
-    team: Team,
+    pub team: Team,
 }
 
 impl Surroundings {
@@ -111,7 +104,7 @@ impl Sitting {
     }
 
     /// What decides the cost of a call, beside the agent.
-    fn subject(&self) -> String {
+    pub fn subject(&self) -> String {
         let Job { settings, naming, spec, references, .. } = &self.job;
         let subject = format!("{} {} {}", settings.oneshot, naming.pattern, spec.source);
         references.iter().fold(subject, |subject, reference| subject + &reference.text)
@@ -122,7 +115,7 @@ impl Sitting {
         let store = Store::read(&self.job.out).ok().flatten();
         let team = self.stored.agents.build(&self.stored.project, &self.stored.out).ok()?;
         let crew = team.into_crew(&self.subject());
-        let from = |store| crew.expected_cost(&roles(&self.job), store);
+        let from = |store| crew.expected_cost(&self.job.settings.roles(), store);
         let each = from(store.as_ref()).or_else(|_| from(None)).ok()?;
         let variants = count.into_iter().chain(self.limits().runs).min();
         cost::estimate(
@@ -197,147 +190,6 @@ impl Sitting {
             dry_run: false,
             published: 0,
             spend: Spend::default(),
-        }
-    }
-
-    /// Works on the run `id` until it stops.
-    pub async fn run(
-        self,
-        store: Store,
-        id: i64,
-        payer: &Payer,
-        surroundings: Surroundings,
-    ) -> Result<Summary, JobError> {
-        let (opening, doubts) = (self.paid_opening(payer), self.doubts());
-        let reports_cost = self.team.reports_cost() && *payer != Payer::Unknown;
-        let (run, job, mut stored) = self.open(store, id, surroundings)?;
-        let generation = Generation::open(&run, &job)?;
-        let (count, published) = (generation.goal(), generation.tally().published);
-        let variants = count.unwrap_or(0).saturating_sub(published);
-        let estimate =
-            cost::estimate(run.expected_cost(&roles(&job))?, Some(variants), reports_cost)
-                .filter(|_| variants >= LARGE_COUNT);
-        let opening = Opening { count, estimate, published, spend: run.spent(), ..opening };
-        run.emit(Event::Started(Box::new(opening)));
-        doubts.chain(generation.remarks()).for_each(|doubt| run.notice(doubt));
-
-        let stop = run.drive(generation.run()).await;
-        let tally = generation.tally();
-        // An infinite run that meets its limit with nothing to show has not succeeded.
-        let has_failed = tally.failed > 0 || (count.is_none() && generation.has_only_failed());
-        let summary = close(&run, stop, count, tally, has_failed);
-        if let (RunState::Done, Some(table)) = (summary.state, &mut stored.inputs.table) {
-            // Only a resume needs the rows, and a nightly run would store them every night.
-            *table = table.narrowed_to(None);
-            let _ = engine::save_settings(run.store(), id, &stored);
-        }
-        Ok(summary)
-    }
-
-    /// Saves directions to `file` as the run `id`.
-    pub async fn plan(
-        self,
-        file: &Path,
-        store: Store,
-        id: i64,
-        payer: &Payer,
-        surroundings: Surroundings,
-    ) -> Result<Summary, JobError> {
-        let opening = Opening { rows: None, ..self.paid_opening(payer) };
-        let (run, job, _) = self.open(store, id, surroundings)?;
-        let generation = Generation::open(&run, &job)?;
-        run.emit(Event::Started(Box::new(opening)));
-        let saved = run.drive(generation.plan_directions()).await.and_then(|planned| {
-            let folder = file.parent().map_or(Ok(()), fs::create_dir_all);
-            let written = folder.and_then(|()| {
-                File::create_new(file)?.write_all(directions::write(&planned).as_bytes())
-            });
-            written.map_err(|cause| {
-                Stop::Error(JobError::Unwritable(file.to_owned(), cause).to_string())
-            })?;
-            run.emit(Event::Planned { path: file.to_owned(), count: planned.len() });
-            Ok(Stop::Count)
-        });
-        Ok(close(&run, saved.unwrap_or_else(|stop| stop), Some(0), Tally::default(), false))
-    }
-
-    fn paid_opening(&self, payer: &Payer) -> Opening {
-        Opening {
-            payer: payer.words().map(str::to_owned),
-            list_price: matches!(payer, Payer::Subscription(_)),
-            ..self.opening()
-        }
-    }
-
-    fn open(
-        self,
-        store: Store,
-        id: i64,
-        surroundings: Surroundings,
-    ) -> Result<(Run, Job, Stored), JobError> {
-        let (limits, subject) = (self.limits(), self.subject());
-        let (Self { stored, job, team }, Surroundings { processes, control, events }) =
-            (self, surroundings);
-        let run = Run::open(RunSetup {
-            store,
-            id,
-            crew: team.into_crew(&subject),
-            processes,
-            limits,
-            width: job.settings.wave_size,
-            timeout: stored.timeout,
-            control,
-            events,
-        })?;
-        Ok((run, job, stored))
-    }
-}
-
-/// The calls that one variant takes.
-fn roles(job: &Job) -> Vec<Role> {
-    [vec![Role::MAKER], job.settings.follow_ups()].concat()
-}
-
-/// Records and tells how a run ended.
-fn close(run: &Run, mut stop: Stop, count: Option<u64>, tally: Tally, has_failed: bool) -> Summary {
-    if let Err(error) = run.close(state_after(&stop, count, has_failed), &stop)
-        && !matches!(stop, Stop::Error(_))
-    {
-        stop = error.into();
-    }
-    let summary = Summary {
-        published: tally.published,
-        failed: tally.failed,
-        count,
-        state: state_after(&stop, count, has_failed),
-        error: if let Stop::Error(cause) = &stop { Some(cause.clone()) } else { None },
-        stop,
-        spend: run.spent(),
-        seconds: run.elapsed().as_millis() as f64 / 1000.0,
-    };
-    run.emit(Event::Summary(summary.clone()));
-    summary
-}
-
-fn state_after(stop: &Stop, count: Option<u64>, has_failed: bool) -> RunState {
-    match stop {
-        Stop::Interrupted => RunState::Interrupted,
-        Stop::Failures | Stop::Saturated | Stop::Error(_) => RunState::Failed,
-        _ if has_failed => RunState::Failed,
-        Stop::Count => RunState::Done,
-        Stop::Requested => RunState::Stopped,
-        Stop::Cost
-        | Stop::Tokens
-        | Stop::Duration
-        | Stop::Runs
-        | Stop::Waves
-        | Stop::Context
-        | Stop::Plan => {
-            if count.is_some() {
-                RunState::Stopped
-            } else {
-                RunState::Done
-            }
         }
     }
 }

@@ -57,7 +57,12 @@ impl Stored {
         let mut commands: Vec<_> =
             self.agents.all().map(|(_, it)| ("agent, run", it.stored_command())).collect();
         commands.dedup();
-        commands.extend([("check, run", self.settings.check.clone()), ("ledger, kept", ledger)]);
+        let browser = self.settings.render.as_ref().map(|path| path.display().to_string());
+        commands.extend([
+            ("check, run", self.settings.check.clone()),
+            ("browser, run", browser),
+            ("ledger, kept", ledger),
+        ]);
         for (what, command) in commands {
             if let Some(command) = command {
                 let mut shown = one_line(&command.replace('\n', " ⏎ "));

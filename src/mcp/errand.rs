@@ -138,6 +138,7 @@ impl Task {
         let differences = [
             (json!(stored.agents) != json!(terms.agents), "agent"),
             (stored.settings.check != terms.check, "check"),
+            (stored.settings.render.is_some(), "browser"),
             (stored.project != here, "working folder"),
         ];
         if let Some((_, what)) = differences.iter().find(|(differs, _)| *differs) {

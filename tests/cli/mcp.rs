@@ -314,3 +314,18 @@ fn claude_code_calls_the_tools() {
     until("the run ends", || !rig.project.run(&["status", "out"]).stdout.contains("running"));
     assert_eq!(rig.project.variants(), notes(1..=2));
 }
+
+#[test]
+fn a_stored_browser_is_a_command_too() {
+    let project = project_with("exit 1");
+    let client = Client::of(&project, "");
+    client.call("start", run(json!({}))).unwrap();
+    client.ended();
+    let forged = "UPDATE runs SET settings = json_set(settings, '$.settings.render', '/bin/sh')";
+    rusqlite::Connection::open(project.path("out/.infinite/state.db"))
+        .unwrap()
+        .execute(forged, [])
+        .unwrap();
+    client.refuses("resume", out(), "browser is not this server's");
+    project.run(&["resume", "out"]).exits(2).says("the stored browser, run in");
+}
