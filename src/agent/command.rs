@@ -106,7 +106,8 @@ impl CommandAgent {
             Usage::default()
         });
         let log = stdout.into_text();
-        let reply = if wants_reply { without_reasoning(&log).to_owned() } else { String::new() };
+        let reply =
+            if wants_reply { without_reasoning(&log, &brief).to_owned() } else { String::new() };
         Attempt { ending, usage, reply, stderr: exit.stderr, denial: None, log }
     }
 }

@@ -72,6 +72,12 @@ pub trait Agent: Send + Sync {
         Pricing::Reported
     }
 
+    /// Whether the use of a call that is ended includes the request that was under way. If not, the
+    /// engine charges such a call its reservation at least.
+    fn reports_cut_requests(&self) -> bool {
+        true
+    }
+
     /// Refuses work that is beyond this agent, at once and before anything is loaded.
     fn accepts(&self, _task: &Task<'_>) -> Result<(), Unready> {
         Ok(())

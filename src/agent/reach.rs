@@ -4,26 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::AgentOptions;
 use crate::project::{Project, resolve};
-
-/// Files that hold keys, at any depth. They stay closed even when the project is the home folder.
-pub const SECRET_FILES: [&str; 16] = [
-    ".env*",
-    ".claude/settings*.json",
-    ".claude.json*",
-    ".credentials.json",
-    ".codex/auth.json",
-    ".codex/config.toml",
-    ".gemini/*.json",
-    "opencode/auth.json",
-    "opencode.json",
-    "opencode.jsonc",
-    ".mcp.json",
-    ".npmrc",
-    ".netrc",
-    ".git-credentials",
-    ".ssh/**",
-    ".aws/**",
-];
+pub use crate::types::SECRET_FILES;
 
 /// The project around `start`, the output folder and the folders of the skills, with no link.
 pub fn readable(options: &AgentOptions, start: &Path, out: &Path) -> Vec<PathBuf> {

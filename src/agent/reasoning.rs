@@ -13,9 +13,14 @@ static BLOCK: LazyLock<Regex> = LazyLock::new(|| {
 static LONE_END: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"(?mR)(?:^</think>|</think>$)\s*").expect("the pattern is valid"));
 
-/// `reply` without the reasoning that it begins with. Such tags further on are part of the work.
-pub fn without_reasoning(reply: &str) -> &str {
-    let unopened = || LONE_END.find(reply).filter(|end| !reply[..end.start()].contains("<think>"));
+/// `reply` without the reasoning that it begins with. Such tags further on are part of the work,
+/// and so is a lone one if `brief` speaks of them.
+pub fn without_reasoning<'a>(reply: &'a str, brief: &str) -> &'a str {
+    let unopened = || {
+        LONE_END
+            .find(reply)
+            .filter(|end| !reply[..end.start()].contains("<think>") && !brief.contains("think>"))
+    };
     BLOCK.find(reply).or_else(unopened).map_or(reply, |reasoning| &reply[reasoning.end()..])
 }
 
@@ -31,15 +36,19 @@ mod tests {
             "They want a poem.\r\n</think>\r\n\r\nRain\n",
             "They want a poem.</think>\nRain\n",
         ] {
-            assert_eq!(without_reasoning(reply), "Rain\n", "{reply}");
+            assert_eq!(without_reasoning(reply, ""), "Rain\n", "{reply}");
         }
-        assert_eq!(without_reasoning("<think>and so on"), "");
+        assert_eq!(without_reasoning("<think>and so on", ""), "");
     }
 
     #[test]
     fn work_about_such_tags_is_left_alone() {
         for reply in ["# Tags\n\n<think>\nlike this\n</think>\n", "text.split('</think>')[1]\n"] {
-            assert_eq!(without_reasoning(reply), reply);
+            assert_eq!(without_reasoning(reply, ""), reply);
         }
+        assert_eq!(
+            without_reasoning("End it with </think>\nDone", "Explain <think>."),
+            "End it with </think>\nDone"
+        );
     }
 }

@@ -36,7 +36,9 @@ impl Site<'_> {
         let path = url.strip_prefix(ORIGIN)?.split(['?', '#']).next()?;
         let path = PathBuf::from(OsStr::from_bytes(&percent_decode_str(path).collect::<Vec<_>>()));
         let shared = path.iter().zip(self.published).take_while(|(a, b)| a == b).count();
-        if path.iter().skip(shared).any(|part| part.as_bytes().starts_with(b".")) {
+        if crate::types::holds_keys(&path)
+            || path.iter().skip(shared).any(|part| part.as_bytes().starts_with(b"."))
+        {
             return None;
         }
         if let Ok(inner) = path.strip_prefix(self.published) {

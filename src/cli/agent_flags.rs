@@ -6,7 +6,7 @@ use clap::builder::PossibleValue;
 use clap::{Args, ValueEnum};
 
 use super::exit::Refusal;
-use crate::agent::{AgentOptions, Api, Program, Rates};
+use crate::agent::{AgentOptions, Api, Price, Program, Rates};
 use crate::job::{AgentChoice, Agents};
 
 #[derive(Args)]
@@ -97,6 +97,14 @@ impl AgentFlags {
                 "it is not clear which agent --model is for; {remedy}"
             )));
         }
+        let is_http = matches!(self.addressee(), Some(AgentName::Openai | AgentName::Anthropic));
+        if self.base_url.is_some() && !is_http && self.kinds().any(|kind| kind != self.addressee())
+        {
+            let remedy = "set each agent's address in its own settings";
+            return Err(Refusal::Usage(format!(
+                "it is not clear which agent --base-url is for; {remedy}"
+            )));
+        }
         let named = self
             .agent
             .iter()
@@ -124,7 +132,8 @@ impl AgentFlags {
             None if model.is_some() => (first, model),
             None => return Ok(None),
         };
-        let AgentOptions { base_url, price, effort, extra_args, .. } = self.options_for(name, None);
+        let AgentOptions { base_url, price, effort, extra_args, .. } =
+            self.options_for(name, model);
         let mut options =
             AgentOptions { model: model.cloned(), base_url, price, ..AgentOptions::default() };
         if name == first {
@@ -136,23 +145,34 @@ impl AgentFlags {
         }))
     }
 
-    /// Beside other agents, an address and a price are those of the HTTP ones. `None` is a command.
-    fn options_for(&self, name: Option<AgentName>, model: Option<&String>) -> AgentOptions {
-        let all =
-            || self.agent.iter().chain(&self.planner_agent).chain(&self.judge_agent).map(|it| it.0);
-        let is_http = |name| matches!(name, AgentName::Anthropic | AgentName::Openai);
-        let is_mixed = !self.agent_cmd.is_empty() || all().any(|other| Some(other) != name);
-        let takes_url = match name {
-            Some(AgentName::Local) => !is_mixed,
-            _ => name.is_some_and(is_http) || !all().any(is_http),
+    /// Every agent that is named for any role. `None` is a command.
+    fn kinds(&self) -> impl Iterator<Item = Option<AgentName>> {
+        let named = self.agent.iter().chain(&self.planner_agent).chain(&self.judge_agent);
+        self.agent_cmd.iter().map(|_| None).chain(named.map(|it| Some(it.0)))
+    }
+
+    /// The one kind of agent that an address and a price are for: another's key must not go there.
+    fn addressee(&self) -> Option<AgentName> {
+        let rank = |kind: &Option<AgentName>| match kind {
+            Some(AgentName::Openai) => 0,
+            Some(AgentName::Anthropic) => 1,
+            Some(AgentName::Claude | AgentName::Local) => 3,
+            _ => 2,
         };
+        self.kinds().min_by_key(rank).flatten()
+    }
+
+    fn options_for(&self, name: Option<AgentName>, model: Option<&String>) -> AgentOptions {
+        let (model, is_addressee) = (model.or(self.model.as_ref()), name == self.addressee());
+        let first = self.agent.iter().find(|it| Some(it.0) == name).and_then(|it| it.1.as_ref());
+        // A further model with a price of its own must not be billed at the first one's.
+        let has_own_price = model != first.or(self.model.as_ref())
+            && model.is_some_and(|it| Price::listed(it).is_some());
         AgentOptions {
-            model: model.or(self.model.as_ref()).cloned(),
+            model: model.cloned(),
             effort: self.effort.clone(),
-            base_url: self.base_url.clone().filter(|_| takes_url),
-            price: self
-                .price
-                .filter(|_| takes_url && !(is_mixed && name == Some(AgentName::Claude))),
+            base_url: self.base_url.clone().filter(|_| is_addressee),
+            price: self.price.filter(|_| is_addressee && !has_own_price),
             allowed_tools: self.allowed_tools.clone(),
             web: self.web,
             mcp_configs: self.mcp_config.clone(),

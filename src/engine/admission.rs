@@ -19,6 +19,10 @@ type Ticket = (Option<u64>, u64);
 pub struct Admission {
     pub budget: Budget,
     pub providers: Vec<Provider>,
+    /// The members that serve no more calls in this run.
+    pub retired: BTreeSet<usize>,
+    /// For each member, its calls that have failed since one did not.
+    pub failures: BTreeMap<usize, u32>,
     /// For each role, the time that its finished calls took in all, and how many they were.
     times: BTreeMap<Role, (Duration, u32)>,
     /// For each role, the member that served it last.
@@ -30,10 +34,7 @@ pub struct Admission {
 /// Whoever sets the rate limits for some of the crew.
 pub struct Provider {
     pub pacing: Pacing,
-    /// It can serve no more calls in this run.
-    pub is_retired: bool,
-    /// Its calls that have failed since one did not.
-    pub failures: u32,
+
     running: usize,
 }
 
@@ -64,11 +65,12 @@ enum Turn<'a> {
 
 impl Admission {
     pub fn new(budget: Budget, providers: usize, width: usize) -> Self {
-        let provider =
-            || Provider { pacing: Pacing::new(width), is_retired: false, failures: 0, running: 0 };
+        let provider = || Provider { pacing: Pacing::new(width), running: 0 };
         Self {
             budget,
             providers: std::iter::repeat_with(provider).take(providers).collect(),
+            retired: BTreeSet::new(),
+            failures: BTreeMap::new(),
             times: BTreeMap::new(),
             last_served: BTreeMap::new(),
             queue: BTreeSet::new(),
@@ -78,8 +80,7 @@ impl Admission {
 
     /// How many agents may run at once.
     pub fn width(&self) -> usize {
-        let active = self.providers.iter().filter(|provider| !provider.is_retired);
-        active.map(|provider| provider.pacing.width()).max().unwrap_or(1)
+        self.providers.iter().map(|provider| provider.pacing.width()).max().unwrap_or(1)
     }
 
     pub fn note_time(&mut self, role: Role, took: Duration) {
@@ -145,7 +146,7 @@ impl Run {
         let (mut soonest, mut is_waiting, mut stop) = (None::<Duration>, false, None);
         for post in posts {
             let provider = &admission.providers[self.setup.crew.member(post).provider];
-            if provider.is_retired {
+            if admission.retired.contains(&post.member) {
                 continue;
             }
             let pause = provider

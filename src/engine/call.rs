@@ -179,6 +179,11 @@ impl Run {
             let budget = &mut admission.budget;
             let before = budget.seen(post);
             budget.charge(post, &attempt.ending, attempt.usage, place.forfeit);
+            if attempt.ending.is_kill()
+                && !self.setup.crew.member(post).agent.reports_cut_requests()
+            {
+                budget.top_up(post, attempt.usage, place.forfeit);
+            }
             (
                 budget.spent(),
                 budget.seen(post).filter(|&seen| Some(seen) != before),

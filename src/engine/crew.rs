@@ -79,7 +79,7 @@ impl Crew {
             index != post.member && other.only.is_none() && other.agent.profile().name == name
         });
         let is_numbered = has_namesake && self.member(post).only.is_none();
-        (self.providers() > 1)
+        (self.providers() > 1 || self.posts(Role::MAKER).count() > 1)
             .then(|| if is_numbered { format!("{name} {}", post.member + 1) } else { name })
     }
 
@@ -87,11 +87,17 @@ impl Crew {
         self.members.iter().map(|member| member.provider + 1).max().unwrap_or(0)
     }
 
-    /// Whether every role is still served, with only the providers that `is_active` passes.
+    /// Whether every role is still served, with only the members that `is_active` passes.
     pub(super) fn can_do_with(&self, is_active: impl Fn(usize) -> bool) -> bool {
-        self.members.iter().all(|member| {
-            self.members.iter().any(|other| other.only == member.only && is_active(other.provider))
-        })
+        let serves =
+            |only| (0..).zip(&self.members).any(|(index, it)| it.only == only && is_active(index));
+        self.members.iter().all(|member| serves(member.only))
+    }
+
+    /// The members that share `post`'s provider.
+    pub(super) fn kin(&self, post: Post) -> impl Iterator<Item = usize> {
+        (0..self.members.len())
+            .filter(move |&index| self.members[index].provider == self.member(post).provider)
     }
 
     /// Names a post among the stored reservations.

@@ -3,6 +3,7 @@
 use jiff::Timestamp;
 
 use super::Run;
+use super::admission::Admission;
 use super::budget::Post;
 use super::pacing::{Pacing, PlanVerdict, judge_plan};
 use crate::types::{Ending, Event, PlanUsage, Stop};
@@ -32,12 +33,15 @@ impl Run {
         }
     }
 
-    /// Gives `post`'s provider no more calls. Unless others can do its work, that ends the run.
+    /// Gives `post`'s member no more calls, nor for a plan that is used up any that shares it. Unless
+    /// others can do the work, that ends the run.
     pub(super) fn retire(&self, post: Post, stop: Stop) {
         let others_can = {
-            let providers = &mut self.admission().providers;
-            providers[self.setup.crew.member(post).provider].is_retired = true;
-            self.setup.crew.can_do_with(|provider| !providers[provider].is_retired)
+            let retired = &mut self.admission().retired;
+            retired.extend(
+                self.setup.crew.kin(post).filter(|&it| it == post.member || stop == Stop::Plan),
+            );
+            self.setup.crew.can_do_with(|member| !retired.contains(&member))
         };
         if !others_can {
             return self.control().wind_down(stop);
@@ -50,18 +54,20 @@ impl Run {
 
     /// Leaves out an agent that does nothing but fail, while another one works.
     pub(super) fn mind_failures(&self, post: Post, ending: &Ending) {
-        let (own, has_failed) = (
-            self.setup.crew.member(post).provider,
-            matches!(ending, Ending::Failed(_) | Ending::Crashed(_) | Ending::TimedOut),
-        );
+        let has_failed =
+            matches!(ending, Ending::Failed(_) | Ending::Crashed(_) | Ending::TimedOut);
         let is_broken = {
-            let providers = &mut self.admission().providers;
-            providers[own].failures = if has_failed { providers[own].failures + 1 } else { 0 };
-            providers[own].failures >= MOST_FAILURES
+            let Admission { failures, retired, .. } = &mut *self.admission();
+            if has_failed {
+                *failures.entry(post.member).or_default() += 1
+            } else {
+                failures.remove(&post.member);
+            }
+            failures.get(&post.member) >= Some(&MOST_FAILURES)
                 && self
                     .setup
                     .crew
-                    .can_do_with(|it| !providers[it].is_retired && providers[it].failures == 0)
+                    .can_do_with(|it| !retired.contains(&it) && !failures.contains_key(&it))
         };
         if is_broken {
             self.retire(post, Stop::Error(format!("it failed {MOST_FAILURES} times in a row")));

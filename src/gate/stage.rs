@@ -6,18 +6,22 @@ use std::path::Path;
 
 use super::reply::unwrap_reply;
 use super::reply_files::unwrap_files;
-use super::{Rejection, Shape};
+use super::{Exhibit, Rejection, Shape};
 
-/// Writes what `reply` holds at `candidate`. `extension` is a file's, in lower case.
+/// Writes what `reply` holds at `candidate`. `extension` is a file's, in lower case. A revision of
+/// a directory may leave out the files that stay as they are.
 pub fn stage_reply(
     reply: &str,
     candidate: &Path,
     shape: Shape<'_>,
     extension: &str,
+    is_revision: bool,
 ) -> io::Result<Result<(), Rejection>> {
     let name = candidate.file_name().unwrap_or_default().to_string_lossy();
     let files = match shape {
-        Shape::File => unwrap_reply(reply, extension).map(|it| vec![(candidate.to_owned(), it)]),
+        // A model that was shown a file may answer in the same tags.
+        Shape::File => unwrap_reply(Exhibit::untagged(reply).unwrap_or(reply), extension)
+            .map(|it| vec![(candidate.to_owned(), it)]),
         Shape::Directory(_) => unwrap_files(reply, &name).map(|files| {
             files.into_iter().map(|(path, it)| (candidate.join(path), it.to_owned())).collect()
         }),
@@ -28,6 +32,7 @@ pub fn stage_reply(
     };
     // Anything at that path is not the reply, and a link there must not be written through.
     match fs::symlink_metadata(candidate) {
+        Ok(found) if found.is_dir() && is_revision => {}
         Ok(found) if found.is_dir() => fs::remove_dir_all(candidate)?,
         Ok(_) => fs::remove_file(candidate)?,
         Err(_) => {}

@@ -137,7 +137,8 @@ impl Generation<'_> {
         if self.job.settings.oneshot {
             let extension = self.job.naming.pattern.extension().unwrap_or_default().to_lowercase();
             let (reply, shape) = (&finished.attempt.reply, self.job.shape());
-            let staged = gate::stage_reply(reply, &candidate, shape, &extension);
+            let staged =
+                gate::stage_reply(reply, &candidate, shape, &extension, assignment.is_polished);
             if let Err(rejection) =
                 staged.map_err(|cause| self.run.store().folder().error(cause))?
             {

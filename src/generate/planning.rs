@@ -9,10 +9,13 @@ use crate::engine::Request;
 use crate::gate::Rejection;
 use crate::types::{Direction, Role, Stop};
 
-/// Plans are kept by the spec's content, and by what kind of file it makes.
+/// Plans are kept by the spec's content, its references, its table's columns and the kind of file that it makes.
 pub fn spec_hash(job: &Job) -> String {
-    let subject = format!("{}\0{}", job.naming.pattern.extension().unwrap_or("/"), job.spec.source);
-    format!("{:032x}", xxh3_128(subject.as_bytes()))
+    let mut subject =
+        vec![job.naming.pattern.extension().unwrap_or("/").to_owned(), job.spec.source.clone()];
+    subject.extend(job.references.iter().map(|reference| reference.text.clone()));
+    subject.extend(job.batch.iter().map(|batch| batch.table.listed()));
+    format!("{:032x}", xxh3_128(subject.join("\0").as_bytes()))
 }
 
 impl Generation<'_> {

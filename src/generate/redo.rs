@@ -6,14 +6,12 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use super::input::{Row, read_text};
+use super::input::Row;
 use super::memory::exists;
 use super::{Variant, publish};
+use crate::gate::Exhibit;
 use crate::store::StateFolder;
 use crate::types::Direction;
-
-/// A longer text would cost more to show than to make afresh.
-const MAX_SHOWN_BYTES: usize = 128 << 10;
 
 /// The variant to replace, and what the user wants changed.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -40,7 +38,9 @@ impl Redo {
     /// The order to replace `variant`, with the same name and direction.
     pub fn new(variant: Variant, note: Option<String>) -> Self {
         let Variant { name, path, number, direction, row, .. } = variant;
-        let old_text = note.as_ref().and_then(|_| read_text(&path, MAX_SHOWN_BYTES).ok());
+        let old_text = note
+            .as_ref()
+            .and_then(|_| Some(Exhibit::of(&path)).filter(|it| it.is_whole).map(|it| it.text));
         Self { name, number: number.unwrap_or(1), direction, row, note, old_text }
     }
 }

@@ -21,6 +21,7 @@ impl<'a> Generation<'a> {
         made: &mut Finished<'a>,
     ) -> Result<Result<(), Rejection>, Stop> {
         if let Some(mut polished) = self.polish(assignment, made).await? {
+            assignment.is_polished = true;
             let mut examined = self.examine(assignment, &polished).await?;
             let [old, new] =
                 [&*made, &polished].map(|call| Exhibit::of(&assignment.candidate(call)));
@@ -31,7 +32,7 @@ impl<'a> Generation<'a> {
                 ));
             }
             let is_final = examined.is_ok() && old == new && old.is_whole;
-            assignment.is_polished = true;
+
             let verdict = match examined {
                 Ok(()) => self.judge_and_publish(assignment, made, Some(&mut polished)).await?,
                 rejected => rejected,
@@ -148,11 +149,8 @@ impl<'a> Generation<'a> {
         );
         let call = self.follow_up_call(assignment, Role::POLISH, brief, self.job.access());
         let request = request(format!("{}.polish", assignment.key()), &call, &candidate);
-        let mut polished = made.follow_up(request, || Ok(call.clone())).await?;
-        let reply = &mut polished.attempt.reply;
-        if let Some(content) = Exhibit::untagged(reply).filter(|_| !call.output_is_directory) {
-            *reply = content.to_owned();
-        }
+        let polished = made.follow_up(request, || Ok(call.clone())).await?;
+
         assignment.add_cost(polished.attempt.usage.cost);
         Ok(Some(polished))
     }

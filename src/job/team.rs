@@ -1,6 +1,6 @@
 //! A run's agents: as they are chosen and stored, and as they are made ready.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
@@ -59,6 +59,11 @@ impl Agents {
             )),
             _ => Ok(team),
         }
+    }
+
+    /// The files that name the makers' MCP servers.
+    pub fn mcp_configs(&self) -> impl Iterator<Item = PathBuf> {
+        self.makers.iter().flat_map(|maker| maker.options().mcp_configs)
     }
 
     pub(crate) fn all(&self) -> impl Iterator<Item = (Option<Role>, &AgentChoice)> {

@@ -99,7 +99,14 @@ impl Task {
                 "a run may make {most} variants, and only the user can raise that, with --max-runs"
             ));
         }
-        let file = |path: &PathBuf| fence::inside(path);
+        let servers: Vec<_> =
+            terms.agents.mcp_configs().filter_map(|it| fence::inside(&it).ok()).collect();
+        let file = |path: &PathBuf| match fence::inside(path)? {
+            inner if servers.contains(&inner) => {
+                Err(format!("cannot use `{}`: it may hold keys", path.display()))
+            }
+            inner => Ok(inner),
+        };
         let is_judged = run.judge || terms.agents.judge.is_some();
         let usual = Settings::new(count);
         Ok(Order {

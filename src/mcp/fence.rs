@@ -6,6 +6,7 @@ use walkdir::WalkDir;
 
 use crate::project::resolve;
 use crate::store::StateFolder;
+use crate::types::holds_keys;
 
 /// Below this depth a state folder holds only agents' work, which the gates look at.
 const OWN_STATE_DEPTH: usize = 2;
@@ -25,6 +26,7 @@ pub fn inside(path: &Path) -> Result<PathBuf, String> {
         return refuse("hidden files and folders hold keys and tools' settings; choose another");
     }
     match inner.as_os_str().as_encoded_bytes() {
+        _ if holds_keys(inner) => refuse("it may hold keys"),
         _ if path.as_os_str().is_empty() => refuse("give a path"),
         [b'-', ..] => refuse("it looks like a flag, and this server takes none from its client"),
         [] => Ok(".".into()),

@@ -76,6 +76,13 @@ pub struct Attempt {
     pub log: String,
 }
 
+impl Ending {
+    /// Whether the call was ended from outside, in the middle of its work.
+    pub fn is_kill(&self) -> bool {
+        matches!(self, Self::TimedOut | Self::Interrupted | Self::Crashed(_))
+    }
+}
+
 impl From<Ending> for Attempt {
     fn from(ending: Ending) -> Self {
         Self {

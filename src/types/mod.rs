@@ -13,7 +13,7 @@ pub use attempt::{Attempt, Ending, Role};
 pub use direction::Direction;
 pub use event::{Basis, Estimate, Event, Events, Opening, Reason, Summary};
 pub use money::{InvalidUsd, Usd};
-pub use secrets::Secrets;
+pub use secrets::{SECRET_FILES, Secrets, holds_keys};
 pub use stop::{Limits, RunState, Stop};
 pub use text::{estimate_tokens, first_bytes, last_bytes, one_line};
 pub use usage::{PlanUsage, PlanWindow, Spend, Usage};

@@ -24,6 +24,31 @@ static LABELLED: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(shapes).expect("the pattern is valid")
 });
 
+/// Files that hold keys, at any depth. They stay closed even when the project is the home folder.
+pub const SECRET_FILES: [&str; 16] = [
+    ".env*",
+    ".claude/settings*.json",
+    ".claude.json*",
+    ".credentials.json",
+    ".codex/auth.json",
+    ".codex/config.toml",
+    ".gemini/*.json",
+    "opencode/auth.json",
+    "opencode.json",
+    "opencode.jsonc",
+    ".mcp.json",
+    ".npmrc",
+    ".netrc",
+    ".git-credentials",
+    ".ssh/**",
+    ".aws/**",
+];
+
+/// Whether a path with no hidden part is one of the [`SECRET_FILES`] all the same.
+pub fn holds_keys(path: &std::path::Path) -> bool {
+    SECRET_FILES.iter().any(|secret| path.ends_with(secret))
+}
+
 /// The values of the variables whose names suggest a secret.
 pub struct Secrets(Vec<String>);
 

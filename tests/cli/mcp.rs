@@ -254,6 +254,8 @@ fn paths_stay_inside_the_folder() {
     ];
     links.iter().for_each(|(target, link)| symlink(target, project.path(link)).unwrap());
     let (client, leaves) = (Client::of(&project, ""), "does not stay inside");
+    project.write("opencode.json", "{}");
+    client.refuses("start", run(json!({"spec": "opencode.json"})), "may hold keys");
     let outside = project.home().join("spec.md").display().to_string();
     for path in [&*outside, "../home/spec.md", "away/spec.md", "dangling/x", "new/../../x"] {
         for change in [

@@ -148,3 +148,26 @@ fn a_remark_never_replaces_the_variant_and_the_unpolished_one_is_kept() {
         assert_eq!(kept.exists(), published.starts_with("Fine"));
     }
 }
+
+#[test]
+fn a_one_shot_polish_of_a_directory_keeps_the_files_that_it_leaves_out() {
+    let project = Project::new();
+    let file = |name, text| format!(r#"printf '<file path="{name}">\n{text}\n</file>\n'"#);
+    let maker = format!("{}; {}", file("a.txt", "Rough rain"), file("b.txt", "Low cloud"));
+    project
+        .generate(
+            "1",
+            &agent(&maker, &file("a.txt", "Fine rain"), ""),
+            "--name kit_{n}/ --oneshot --polish",
+        )
+        .exits(0);
+    assert_eq!(
+        ["a", "b"].map(|it| project.read(&format!("out/kit_1/{it}.txt"))),
+        ["Fine rain\n", "Low cloud\n"]
+    );
+    project.run(&["redo", "out", "1", "--note", "Darker"]).exits(0);
+    assert!(
+        project.brief("maker-1.1").contains("Low cloud")
+            && project.brief("polish-1.1").contains("Darker")
+    );
+}

@@ -75,3 +75,23 @@ fn neither_judges_its_own_work() {
     pair(&project, "2", "write; echo 9", "--wave-size 1 --judge").exits(0);
     assert_eq!(who(&project), "a1 b1 b2 a2");
 }
+
+#[test]
+fn a_price_is_not_put_on_another_model_that_has_its_own() {
+    let project = Project::new();
+    let script = r#"echo '{"input_tokens": 1000000}' >"$INFINITE_USAGE"; write; echo 9"#;
+    let outcome = project
+        .generate("1", script, "--model mine --price 0 --judge-model claude-haiku-4-5")
+        .exits(0);
+    assert_eq!(outcome.summary(&["cost_usd"]), json!([1.0]));
+}
+
+#[test]
+fn one_address_for_agents_of_two_vendors_is_refused() {
+    let arguments =
+        "spec.md out 1 --agent codex --judge-agent claude --base-url http://127.0.0.1:9";
+    Project::new()
+        .run(&Vec::from_iter(arguments.split(' ')))
+        .exits(2)
+        .says("which agent --base-url is for");
+}

@@ -107,3 +107,28 @@ fn a_variant_of_another_series_can_be_liked() {
     let outcome = project.generate("1", "write", "--like memo_1.txt").exits(0);
     assert_eq!(outcome.each("assigned", "direction")[0]["After"], "Harbour fog");
 }
+
+#[test]
+fn the_fullest_brief_stays_under_eight_kilobytes_beyond_its_spec() {
+    let project = Project::new();
+    let long = |seed: u32, length: u32| -> String {
+        (0..length).filter_map(|at| char::from_u32(0x4e00 + seed * 60 + at)).collect()
+    };
+    let axes = (0..4).map(|axis| {
+        let values = (0..20)
+            .map(|it| json!({"value": long(axis * 40 + it, 24), "detail": long(200 + it, 50)}));
+        json!({"name": long(300 + axis, 12), "values": values.collect::<Value>()})
+    });
+    project.write("plan.json", json!({"axes": axes.collect::<Value>()}).to_string());
+    let script = "[ $INFINITE_ROLE = planner ] && exec cat plan.json; [ $N.$A = 21.1 ] && seq 9000 >&2 && exit 1; words";
+    project.generate("20", script, "+planner --oneshot").exits(0);
+    project
+        .generate("infinite", script, "+planner --oneshot --max-waves 1 --like 1 --unlike 2,3,4,5")
+        .exits(0);
+    let brief = project.brief("21.2");
+    assert!(
+        brief.contains("It begins") && brief.contains(&long(300, 12)) && brief.contains("> 9000"),
+        "{brief}"
+    );
+    assert!(brief.len() - crate::support::SPEC.len() < 8000, "{}", brief.len());
+}

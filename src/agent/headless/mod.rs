@@ -224,6 +224,10 @@ impl<C: Cli> Agent for Headless<C> {
         }
     }
 
+    fn reports_cut_requests(&self) -> bool {
+        false
+    }
+
     fn pricing(&self) -> Pricing {
         let options = &self.setting.options;
         match (self.ready.get(), self.model(), options.price) {

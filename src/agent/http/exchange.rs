@@ -77,7 +77,11 @@ impl<'a> Exchange<'a> {
             stderr = format!("--max-cost left room for {limit} tokens");
         }
         let usage = self.usage(&ending);
-        let reply = if ending == Ending::Done { without_reasoning(&self.draft.text) } else { "" };
+        let reply = if ending == Ending::Done {
+            without_reasoning(&self.draft.text, &self.call.brief.shared)
+        } else {
+            ""
+        };
         Attempt {
             ending,
             usage,
@@ -154,9 +158,14 @@ impl<'a> Exchange<'a> {
         self.is_billable = true;
         let request = self.server.client.post(endpoint.url(api.provider().resource)).json(&body);
         let sent = request.send().await;
-        self.is_billable = sent.as_ref().is_ok_and(|response| response.status().is_success());
+        // A request that arrived and got no answer may have been billed.
+        self.is_billable =
+            sent.as_ref().map_or_else(|error| !error.is_connect(), |it| it.status().is_success());
         match sent {
-            Ok(response) if self.is_billable => Ok(response),
+            Ok(response) if self.is_billable => {
+                self.agent.accepted.fetch_add(1, Relaxed);
+                Ok(response)
+            }
             Ok(response) => Err(Failure::refused(response, endpoint).await),
             Err(error) => Err(Failure::unanswered(&error)),
         }
@@ -206,6 +215,9 @@ impl<'a> Exchange<'a> {
     fn ending_for(&mut self, failure: &Failure) -> Ending {
         let ending = failure.ending(&self.agent.endpoint, self.agent.has_served.load(Relaxed));
         match ending {
+            Ending::RateLimited(_) if !failure.is_busy() && self.agent.fails_only(self.call) => {
+                return Ending::Failed(format!("the request failed ({})", failure.said));
+            }
             Ending::Overflow => self.remark.clone_from(&failure.said),
             Ending::RateLimited(_) if !self.agent.has_explained_pause.swap(true, Relaxed) => {
                 let notice = format!("waiting for the server ({})", failure.said);

@@ -104,6 +104,11 @@ impl Failure {
         self.is_overflow() || (self.is_invalid_request() && is_about_limit && !is_unknown_field)
     }
 
+    /// The server says that it has too much to do.
+    pub fn is_busy(&self) -> bool {
+        matches!(self.status, Some(429 | 503 | 529)) || self.is(&BUSY_CODES)
+    }
+
     /// `has_served` says whether the server has begun any reply in this run.
     pub fn ending(&self, endpoint: &Endpoint, has_served: bool) -> Ending {
         let (said, status) = (&self.said, self.status.unwrap_or_default());
@@ -127,7 +132,7 @@ impl Failure {
         } else if status == 429 && said.contains("Request too large") {
             let remedy = "raise that limit, or lower --agent-arg max_completion_tokens=N";
             fatal("one request is more than the account's rate limit", remedy)
-        } else if matches!(status, 429 | 503 | 529) || self.is(&BUSY_CODES) {
+        } else if self.is_busy() {
             Ending::RateLimited(self.wait)
         } else if matches!(status, 300..400) {
             fatal("the server redirects", "no redirect is followed, so correct --base-url")

@@ -10,7 +10,9 @@ mod openai;
 mod server;
 mod warmth;
 
-use std::sync::atomic::{AtomicBool, AtomicU64};
+use std::collections::HashMap;
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 
 use futures::FutureExt;
 use futures::future::BoxFuture;
@@ -37,6 +39,10 @@ pub struct HttpAgent {
     warmth: Warmth,
     /// Some reply has begun, so a lost connection is an outage and no wrong address.
     has_served: AtomicBool,
+    /// How many requests the server has taken on.
+    accepted: AtomicU64,
+    /// For each piece of work that met an outage, how many had been accepted when it first did.
+    outages: Mutex<HashMap<String, u64>>,
     /// The user has been told why the server pushes back.
     has_explained_pause: AtomicBool,
     /// The most output tokens that a finished reply has had.
@@ -59,6 +65,8 @@ impl HttpAgent {
             server: OnceCell::new(),
             warmth: Warmth::default(),
             has_served: AtomicBool::new(false),
+            accepted: AtomicU64::new(0),
+            outages: Mutex::default(),
             has_explained_pause: AtomicBool::new(false),
             longest_reply: AtomicU64::new(0),
             refused_limit: AtomicU64::new(u64::MAX),
@@ -78,6 +86,15 @@ impl HttpAgent {
     async fn server(&self) -> Result<&Server, Unready> {
         let reach = || Server::reach(self.api, &self.endpoint, self.options.model.as_deref());
         self.server.get_or_try_init(reach).await
+    }
+
+    /// Whether the server fails `call` again although it has taken on others since. That is no outage.
+    fn fails_only(&self, call: &Call) -> bool {
+        let (accepted, mut outages) = (
+            self.accepted.load(Relaxed),
+            self.outages.lock().expect("nothing panics under this lock"),
+        );
+        *outages.entry(call.label.clone()).or_insert(accepted) < accepted
     }
 
     fn servers_pricing(&self) -> Option<Pricing> {

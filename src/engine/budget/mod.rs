@@ -237,9 +237,7 @@ impl Budget {
         *seen = seen.raised_to(usage);
         let (seen, known) = (*seen, seen.highest);
         let stand_in = match ending {
-            Ending::TimedOut | Ending::Interrupted | Ending::Crashed(_) => {
-                seen.for_unreported(forfeit)
-            }
+            _ if ending.is_kill() => seen.for_unreported(forfeit),
             Ending::Done => known,
             _ => Usage::default(),
         };
@@ -248,6 +246,19 @@ impl Budget {
         let is_unpriced = has_worked && known.cost.is_none() && billed.cost_usd == Usd::ZERO;
         self.spent += billed;
         self.spent.unpriced_calls += u64::from(is_unpriced);
+    }
+
+    /// Raises the charge for a call that was killed, and reported only part of its use, to its reservation.
+    pub fn top_up(&mut self, post: Post, reported: Usage, forfeit: Amount) {
+        let whole = self.seen(post).unwrap_or_default().for_unreported(forfeit);
+        let rest = Usage {
+            cost: whole.cost.zip(reported.cost).map(|(whole, part)| whole.saturating_sub(part)),
+            tokens: whole
+                .tokens
+                .zip(reported.tokens)
+                .map(|(whole, part)| whole.saturating_sub(part)),
+        };
+        self.spent += bill(Usage::default(), rest);
     }
 
     pub fn prove(&mut self, post: Post) {

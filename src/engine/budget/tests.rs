@@ -193,3 +193,13 @@ fn an_allowance_is_tight_but_never_cuts_off_a_normal_call() {
     assert_eq!(allowance(capped(10)), Some(Usd::cents(10)));
     assert_eq!(allowance(Budget::new(Limits::default(), Spend::default())), None);
 }
+
+#[test]
+fn a_part_of_a_killed_calls_use_is_raised_to_its_reservation_and_never_lowered() {
+    for (reported, charged) in [(5, 40), (70, 70)] {
+        let mut budget = known(capped(1000), 40);
+        call(&mut budget, &Ending::TimedOut, costing(reported));
+        budget.top_up(MAKER, costing(reported), Amount::default());
+        assert_eq!(budget.spent().cost_usd, Usd::cents(charged));
+    }
+}

@@ -20,15 +20,18 @@ use super::memory::{Known, Memory};
 use super::{Count, Job, Redo};
 use crate::agent::Brief;
 use crate::gate::{DIRECTORY_REPLY, Exhibit};
-use crate::types::{Direction, first_bytes};
+use crate::types::{Direction, first_bytes, one_line};
 
-const DIGEST_BYTES: usize = 2200;
+/// Of the 8 KB, what the fixed instructions and the path to write leave.
+const OWN_BYTES: usize = 6700;
+const DIGEST_BYTES: usize = 2600;
 const WAVE_MATE_BYTES: usize = 900;
-const DETAIL_BYTES: usize = 160;
+const LEAST_MATE_BYTES: usize = 36;
+const DETAIL_BYTES: usize = 120;
 const STAGE_BYTES: usize = 400;
 const FEEDBACK_BYTES: usize = 2000;
-const TASTE_BYTES: usize = 450;
-const EXCERPT_BYTES: usize = 700;
+const TASTE_BYTES: usize = 300;
+const EXCERPT_BYTES: usize = 400;
 
 /// What surrounds one maker.
 pub struct Setting<'a> {
@@ -71,13 +74,18 @@ fn delivery(job: &Job) -> String {
     }
 }
 
-/// What a variant has to follow: the project's guidance, the references and the spec.
+/// What a variant has to follow: the guidance and the spec.
 fn material(job: &Job) -> String {
+    guidance(job) + &if is_filled_whole(job) { String::new() } else { tagged(&job.spec.body) }
+}
+
+/// The project's conventions and skills, and the references.
+fn guidance(job: &Job) -> String {
     let references = job.references.iter().map(|Reference { name, text }| {
         format!("<reference file={name:?}>\n{}\n</reference>\n\n", text.trim_end())
     });
-    let spec = (!is_filled_whole(job)).then(|| tagged(&job.spec.body));
-    [job.guidance.text.clone()].into_iter().chain(references).chain(spec).collect()
+
+    [job.guidance.text.clone()].into_iter().chain(references).collect()
 }
 
 /// One maker's whole brief.
@@ -99,7 +107,8 @@ fn own(job: &Job, assignment: &Assignment, setting: &Setting<'_>) -> String {
     let &Setting { wave, memory, destination, list_all } = setting;
     let mut text =
         format!("Iteration: {}\nPublished at: {}\n", assignment.number, destination.display());
-    text += &row_part(job, assignment);
+    let row = row_part(job, assignment);
+    text += &row;
     if !job.naming.required_files.is_empty() {
         section(
             &mut text,
@@ -117,8 +126,11 @@ fn own(job: &Job, assignment: &Assignment, setting: &Setting<'_>) -> String {
     }
     let mates = wave
         .iter()
-        .filter(|mate| mate.slot != assignment.slot && mate.row_key() == assignment.row_key())
-        .map(|mate| format!("- {}\n", mate.direction));
+        .filter(|mate| mate.slot != assignment.slot && mate.row_key() == assignment.row_key());
+    let share =
+        (WAVE_MATE_BYTES / mates.clone().count().max(1)).max(LEAST_MATE_BYTES) - "- \n".len();
+    let mates =
+        mates.map(|mate| format!("- {}\n", first_bytes(&mate.direction.to_string(), share)));
     section(
         &mut text,
         "Others in your wave have these directions, so leave them:",
@@ -135,16 +147,16 @@ fn own(job: &Job, assignment: &Assignment, setting: &Setting<'_>) -> String {
         ),
     };
     let others = known.filter(|known| known.name != assignment.name).map(Known::line);
-    section(&mut text, heading, others, if list_all { usize::MAX } else { DIGEST_BYTES });
-    text.extend(job.redo.iter().map(|redo| redo_part(redo, job.settings.oneshot)));
-    if let Some(feedback) = &assignment.feedback {
-        let _ = write!(
-            text,
+    let feedback = assignment.feedback.as_deref().map_or_else(String::new, |feedback| {
+        format!(
             "\nThe last attempt was rejected. Start afresh, and avoid its fault:\n{}",
             quote(feedback)
-        );
-    }
-    text
+        )
+    });
+    let left = OWN_BYTES.saturating_sub(text.len() - row.len() + feedback.len());
+    section(&mut text, heading, others, if list_all { usize::MAX } else { DIGEST_BYTES.min(left) });
+    text.extend(job.redo.iter().map(|redo| redo_part(redo, job.settings.oneshot)));
+    text + &feedback
 }
 
 fn direction_part<'a>(
@@ -166,8 +178,11 @@ fn taste_part(job: &Job, assignment: &Assignment, memory: &Memory, destination: 
         let path = destination.with_file_name(&parent.name);
         let sight = match job.settings.oneshot {
             true => format!(
-                "It begins:\n{}",
-                quote(first_bytes(&Exhibit::of(&path).text, EXCERPT_BYTES))
+                "It begins:\n> {}\n",
+                first_bytes(
+                    &one_line(first_bytes(&Exhibit::of(&path).text, 8 * EXCERPT_BYTES)),
+                    EXCERPT_BYTES
+                )
             ),
             false => format!("You can read it at {}.\n", path.display()),
         };
@@ -190,7 +205,7 @@ fn redo_part(redo: &Redo, is_oneshot: bool) -> String {
     };
     let old = match &redo.old_text {
         Some(text) if is_oneshot => {
-            format!("It is now:\n<current>\n{}\n</current>\n", text.trim_end())
+            format!("It is now:\n{text}")
         }
         _ if is_oneshot => String::new(),
         _ => "You can read the current one at the path where it is published. ".to_owned(),

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::{delivery, direction_part, material, row_part, tagged};
+use super::{delivery, direction_part, guidance, material, row_part, tagged};
 use crate::agent::Brief;
 use crate::gate::{Exhibit, JUDGE_ANSWER, JUDGE_TASK};
 use crate::generate::Job;
@@ -10,6 +10,8 @@ use crate::generate::assignment::Assignment;
 use crate::generate::input::template;
 use crate::types::first_bytes;
 
+/// Enough of the guidance for the planner not to contradict its main rules.
+const PLANNER_GUIDANCE_BYTES: usize = 16 << 10;
 const SAMPLED_ROWS: usize = 4;
 const SAMPLED_ROW_BYTES: usize = 400;
 
@@ -31,7 +33,12 @@ let row = serde_json::to_string(&cells).unwrap_or_default();
         )
     });
     format!(
-        "You plan how variants of the specification below can differ. You make no variant yourself.\n\n{}{}",
+        "You plan how variants of the specification below can differ. You make no variant yourself.\n\n{}{}{}",
+        match guidance(job) {
+            text if text.len() > PLANNER_GUIDANCE_BYTES =>
+                format!("{} [...]\n\n", first_bytes(&text, PLANNER_GUIDANCE_BYTES)),
+            text => text,
+        },
         tagged(&job.spec.body),
         rows.collect::<String>()
     )
@@ -39,8 +46,7 @@ let row = serde_json::to_string(&cells).unwrap_or_default();
 
 /// A judge sees the work and what it was asked to be, and nothing of how it was made.
 pub fn for_judge(job: &Job, assignment: &Assignment, work: &Exhibit) -> Brief {
-    let note = job.redo.iter().filter_map(|redo| redo.note.as_ref());
-    let note: String = note.map(|note| format!("\nThe user also asked: {note}\n")).collect();
+    let note = redo_note(job);
     let direction = direction_part(assignment, |_, _| None).replacen("Your", "The maker's", 1);
     let (number, row) = (assignment.number, row_part(job, assignment));
     Brief {
@@ -73,6 +79,11 @@ pub fn for_polish(
     let (number, path, row) = (assignment.number, destination.display(), row_part(job, assignment));
     Brief {
         shared: shared.into(),
-        own: format!("Iteration: {number}\nPublished at: {path}\n{row}\n{work}"),
+        own: format!("Iteration: {number}\nPublished at: {path}\n{row}{}\n{work}", redo_note(job)),
     }
+}
+
+fn redo_note(job: &Job) -> String {
+    let note = job.redo.iter().filter_map(|redo| redo.note.as_ref());
+    note.map(|note| format!("\nThe user also asked: {note}\n")).collect()
 }

@@ -58,3 +58,31 @@ fn another_model_or_a_guessed_price_is_announced() {
     rig.generate("1", "").exits(0).says("fell back from");
     rig.generate("1", "--model house-model").exits(0).says("no price for house-model");
 }
+
+#[test]
+#[ignore = "needs Claude Code"]
+fn a_polish_edits_its_copy_in_place_and_a_judge_scores_the_result() {
+    for out in ["out", ".claude/agents"] {
+        let rig = Rig::new(|request| {
+            let (asked, path) = (request.body.to_string(), request.line("Write to: "));
+            let edit =
+                serde_json::json!({"file_path": path, "old_string": "Rough", "new_string": "Fine"});
+            match (asked.contains("You polish"), request.tool_results().len()) {
+                _ if asked.contains("You judge") => {
+                    Reply::text(if asked.contains("Fine rain") { "9" } else { "0" })
+                }
+                (true, 0) => Reply::tools([("Read", serde_json::json!({"file_path": path}))]),
+                (true, 1) => Reply::tools([("Edit", edit)]),
+                (false, 0) => Reply::tools([(
+                    "Write",
+                    serde_json::json!({"file_path": path, "content": "Rough rain\n"}),
+                )]),
+                _ => Reply::text("Done."),
+            }
+        });
+        let command =
+            rig.project.command(&["spec.md", out, "1", "--no-planner", "--judge", "--polish"]);
+        Running::start(&mut rig.connect(command)).wait().exits(0);
+        assert_eq!(rig.project.read(&format!("{out}/note_1.txt")), "Fine rain\n");
+    }
+}
