@@ -184,12 +184,11 @@ fn an_interrupt_ends_a_stream_and_a_resume_finishes_the_run() {
 
 #[test]
 fn a_brief_that_always_fails_while_others_pass_is_no_outage() {
-    let scene = Scene::new(OpenAi, |call, request| {
-        match request.body.to_string().contains("Iteration: 2") {
+    let scene =
+        Scene::new(OpenAi, |call, request| match request.to_string().contains("Iteration: 2") {
             true => error(500, json!({"message": "Oops"})),
             false => OpenAi.note(call),
-        }
-    });
+        });
     let outcome = scene.run("8 --wave-size 2 --retries 1").exits(1);
     assert_eq!(outcome.summary(&["published", "failed"]), json!([7, 1]));
 }

@@ -101,6 +101,16 @@ impl Project {
             .env("HOME", self.home())
             .env("LANG", "C.UTF-8");
         command.current_dir(self.path("")).stdin(Stdio::null()).process_group(0);
+        // Under `nohup`, or in a shell's background, these are ignored, and every child inherits that.
+        let heed_signals = || {
+            for signal in [libc::SIGHUP, libc::SIGINT, libc::SIGQUIT] {
+                // SAFETY: the default action runs none of our code.
+                unsafe { libc::signal(signal, libc::SIG_DFL) };
+            }
+            Ok(())
+        };
+        // SAFETY: `signal` is async-signal-safe, and the closure allocates nothing.
+        unsafe { command.pre_exec(heed_signals) };
         command
     }
 
