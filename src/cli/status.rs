@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use clap::Args;
-use console::{Term, truncate_str};
+use console::Term;
 
 use super::exit::{Outcome, SUCCESS, answer, say};
 use crate::types::RunState;
@@ -53,11 +53,13 @@ pub fn run(flags: &Flags) -> Outcome {
             ));
         } else if let Some(terminal) = &terminal {
             let (rows, columns) = terminal.size();
+            let options =
+                textwrap::Options::new(columns.into()).subsequent_indent(view::ROW_INDENT);
+            let lines: Vec<_> =
+                lines.iter().flat_map(|line| textwrap::wrap(line, &options)).collect();
             terminal.clear_last_lines(height)?;
             height = lines.len().min(usize::from(rows).saturating_sub(1));
-            lines[..height]
-                .iter()
-                .for_each(|line| answer(&truncate_str(line, columns.into(), "…")));
+            lines[..height].iter().for_each(|line| answer(line));
         } else if shown.as_ref() != Some(&news)
             && writeln!(io::stdout(), "{}", lines.join("\n")).is_err()
         {

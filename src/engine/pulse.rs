@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::types::{Event, Reason, Usd};
 
-const OUTCOMES_KEPT: usize = 20;
+const OUTCOMES_KEPT: usize = 40;
 
 /// A run's present state, and its latest outcomes.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]

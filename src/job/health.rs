@@ -9,8 +9,8 @@ use crate::types::{RunState, Usd};
 /// Outcomes from which failure is judged.
 const RECENT: usize = 10;
 const FEWEST_REJECTIONS: usize = 3;
-/// Variants on each side of a comparison of costs.
-const TREND_SPAN: usize = 3;
+/// Results on each side of a comparison of costs. Fewer than a wave would show only who finished first.
+const TREND_SPAN: usize = 5;
 /// An agent has stalled once it is silent for this many times as long as any like it has taken.
 const STALL_FACTOR: f64 = 2.0;
 const LEAST_STALL_SECONDS: f64 = 30.0;
@@ -182,13 +182,13 @@ mod tests {
             });
             totals.map(|cents| Outcome { spent: Usd::cents(cents), rejection: None }).collect()
         };
-        assert_eq!(costs(outcomes(&[9, 10, 10, 10, 10, 10]).iter()), (None, None));
+        assert_eq!(costs(outcomes(&[10; 10]).iter()), (None, None));
         assert_eq!(
-            costs(outcomes(&[90, 10, 10, 10, 10, 11, 9]).iter()),
+            costs(outcomes(&[90, 10, 10, 10, 10, 10, 10, 10, 10, 11, 9]).iter()),
             (Some(Usd::cents(10)), Some(Trend::Steady))
         );
         assert_eq!(
-            costs(outcomes(&[9, 10, 10, 10, 10, 30, 20]).iter()),
+            costs(outcomes(&[9, 10, 10, 10, 10, 10, 20, 20, 10, 30, 20]).iter()),
             (Some(Usd::cents(20)), Some(Trend::Rising))
         );
     }

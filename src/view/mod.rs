@@ -25,6 +25,7 @@ use console::Term;
 pub use doctor::doctor_lines;
 pub use history::history_lines;
 pub use narration::error_line;
+pub use opening::ROW_INDENT;
 pub use report::report_lines;
 pub use status::{status_lines, stop_line};
 
