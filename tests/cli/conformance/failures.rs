@@ -132,9 +132,10 @@ pub fn an_interrupted_call_is_charged_what_it_used(cli: Cli) {
     assert!(arguments.peek().is_some() && arguments.all(|line| !line.contains(KEY)));
     running.signal(Signal::TERM);
 
-    let summary = running.wait().exits(130).summary(&["tokens", "cost_usd"]);
-    // Claude Code also knows the input of the reply that it was waiting for.
-    let tokens = summary[0].as_u64().unwrap();
-    assert!((TOKENS_PER_REPLY..3 * TOKENS_PER_REPLY).contains(&tokens), "{summary}");
-    assert!((0.005..0.05).contains(&summary[1].as_f64().unwrap()), "{summary}");
+    let summary = running.wait().exits(130).summary(&["tokens", "cost_usd", "estimated_usd"]);
+    let [tokens, cost, estimated] = [0, 1, 2].map(|field| summary[field].as_f64().unwrap());
+    assert!((0.005..0.05).contains(&(cost - estimated)), "{summary}");
+    // Only Claude Code knows the request that it was waiting for. The others owe their reservation.
+    assert_eq!(estimated > 0.0, cli.name() != "claude", "{summary}");
+    assert_eq!(tokens < 3.0 * TOKENS_PER_REPLY as f64, estimated == 0.0, "{summary}");
 }
