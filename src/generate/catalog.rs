@@ -11,7 +11,7 @@ use super::marks::{Mark, marks};
 use super::records;
 use super::report::choose;
 use super::survey::{self, Listing};
-use crate::store::{StateFolder, Store, StoreError};
+use crate::store::{StateFolder, StoreError};
 use crate::types::{Direction, Usd};
 
 /// A variant in a folder. Only its name, number and title are known if another tool made it.
@@ -61,12 +61,9 @@ fn read(out: &Path, with_others: bool) -> Result<(Vec<Variant>, Vec<Variant>), S
     let folder = StateFolder::under(out)?;
     let listing = listing.map_err(|cause| folder.error(cause))?;
     let (mut made, mut directions) = (Vec::new(), HashMap::new());
-    if let Some(store) = Store::read(out)?
-        && store.has(&records::SCHEMA)?
-    {
+    if let Some(store) = records::read(out)? {
         made = store.with(records::made)?;
-        let recorded = store.with(records::variants)?.into_iter();
-        directions.extend(recorded.filter_map(|record| Some((record.name, record.direction?))));
+        directions = store.with(records::directions)?;
     }
     let mut present: HashMap<_, _> = listing.entries().collect();
     let mut variants = Vec::new();

@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use super::assignment::Tried;
 use super::{Variant, records};
-use crate::store::{Store, StoreError};
+use crate::store::StoreError;
 use crate::types::{Direction, Usd};
 
 /// A variant, or a number that has none yet, with what is on record about it.
@@ -58,8 +58,7 @@ pub fn history(
         ..History::default()
     });
     if run != Some(None)
-        && let Some(store) = Store::read(out)?
-        && store.has(&records::SCHEMA)?
+        && let Some(store) = records::read(out)?
         && let Some((run, assignment)) =
             store.with(|db| records::last_assignment(db, run.flatten(), &which))?
     {

@@ -52,10 +52,6 @@ pub fn preview(
 }
 
 fn recall(job: &Job, listing: &Listing) -> Result<Option<Memory>, StoreError> {
-    match Store::read(&job.out)? {
-        Some(store) if store.has(&records::SCHEMA)? => {
-            store.with(|db| Memory::glance(job, listing, Some(db))).map(Some)
-        }
-        _ => Ok(None),
-    }
+    let glance = |store: Store| store.with(|db| Memory::glance(job, listing, Some(db)));
+    records::read(&job.out)?.map(glance).transpose()
 }

@@ -1,6 +1,7 @@
 //! This mode's tables: each run's assignments, and what is known of the folder's variants.
 
 use std::collections::HashMap;
+use std::path::Path;
 
 use rusqlite::{Connection, OptionalExtension, Result};
 use serde::{Deserialize, Serialize};
@@ -71,6 +72,14 @@ pub struct VariantRecord {
     pub stamp: i64,
     pub title: Option<String>,
     pub direction: Option<Direction>,
+}
+
+/// The store under `out`, opened to read, if it has this mode's tables.
+pub fn read(out: &Path) -> std::result::Result<Option<Store>, StoreError> {
+    match Store::read(out)? {
+        Some(store) if store.has(&SCHEMA)? => Ok(Some(store)),
+        _ => Ok(None),
+    }
 }
 
 /// Counts the assignments of `run`.
@@ -196,6 +205,11 @@ pub fn variants(db: &Connection) -> Result<Vec<VariantRecord>> {
         })
     });
     records?.collect()
+}
+
+/// The direction of each variant that has one on record, by name.
+pub fn directions(db: &Connection) -> Result<HashMap<String, Direction>> {
+    Ok(variants(db)?.into_iter().filter_map(|it| Some((it.name, it.direction?))).collect())
 }
 
 /// Records a variant, in place of any of that name. Returns its id.

@@ -118,8 +118,7 @@ pub(super) fn choose(listing: &Listing, given: Option<Pattern>) -> (Option<Patte
 
 /// `None` if there are no records, or none that can be read.
 fn recorded_directions(out: &Path) -> Option<HashMap<String, Direction>> {
-    let variants = Store::read(out).ok()??.with(records::variants).ok()?;
-    Some(variants.into_iter().filter_map(|it| Some((it.name, it.direction?))).collect())
+    Store::read(out).ok()??.with(records::directions).ok()
 }
 
 /// From an even sample, without the copies in it: what they share is no boilerplate.

@@ -15,7 +15,7 @@ pub fn take_over(run: &Run, batch: &Batch) -> Result<(), StoreError> {
     }
     let mut slot = 1;
     for (owner, stage, old) in store.with(|db| records::left_over(db, &batch.series))? {
-        let row = old.row_key().and_then(|key| batch.row_of(key)).map(|row| batch.table.row(row));
+        let row = old.row_key().and_then(|key| batch.row(key));
         let new = Assignment { slot, wave: 1, ..old.clone() };
         let record = |db: &rusqlite::Connection| {
             records::save_assignment(db, owner, &old, Stage::Superseded)?;

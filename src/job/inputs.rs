@@ -65,8 +65,10 @@ impl GivenInputs {
                 return Err(JobError::LikedAndNot(which.clone()));
             }
         }
-        let read =
-            |path: &PathBuf| Table::read(path, key.as_deref(), earlier_key(out, spec).as_deref());
+        let read = |path: &PathBuf| {
+            let earlier = key.is_none().then(|| earlier_key(out, spec)).flatten();
+            Table::read(path, key.as_deref(), earlier.as_deref())
+        };
         let table = each.as_ref().map(read).transpose()?;
         if let Some(table) = &table {
             if let Some((key, _)) = variables.iter().find(|(key, _)| table.column(key).is_some()) {

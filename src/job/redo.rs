@@ -8,6 +8,7 @@ use super::sitting::Sitting;
 use super::stored::Stored;
 use super::{Agents, GivenLimits, JobError};
 use crate::engine;
+use crate::generate::input::template::fill_variables;
 use crate::generate::input::{Reference, Table};
 use crate::generate::spec::Spec;
 use crate::generate::{self, Batch, Count, Redo, Settings};
@@ -47,17 +48,14 @@ impl RedoOrder {
         if let Some(table) = stored.inputs.table.take() {
             let per_row = stored.settings.count.fixed().unwrap_or(1);
             let batch = Batch::new(table.clone(), &spec, &stored.naming.pattern, per_row)?;
-            match (&variant.row, batch.place_of(&variant.name)) {
-                (Some(old), _) => variant.row = batch.row(&old.key).or(variant.row),
-                (None, Some((row, number))) => {
-                    (variant.row, variant.number) = (Some(row), Some(number))
-                }
-                (None, None) => {
-                    return Err(JobError::Table(format!(
-                        "no row of the table gives the name {}",
-                        variant.name
-                    )));
-                }
+            if let Some(old) = &variant.row {
+                variant.row = batch.row(&old.key).or(variant.row);
+            } else {
+                let unplaced = || {
+                    JobError::Table(format!("no row of the table gives the name {}", variant.name))
+                };
+                let (row, number) = batch.place_of(&variant.name).ok_or_else(unplaced)?;
+                (variant.row, variant.number) = (Some(row), Some(number));
             }
             stored.inputs.table = Some(table.narrowed_to(variant.row.as_ref()));
         }
@@ -89,7 +87,8 @@ fn refresh(stored: &mut Stored, events: &Events) -> Result<Spec, JobError> {
         }
     };
     if let Some(path) = existing(spec_path) {
-        renew(spec_source, Spec::read_filled(&path, &inputs.variables)?.source, spec_path);
+        let text = fill_variables(&Spec::text_of(&path)?, &inputs.variables);
+        renew(spec_source, Spec::parse(&path, &text)?.source, spec_path);
     }
     for Reference { name, text } in &mut inputs.references {
         if let Some(path) = existing(name.as_ref()) {

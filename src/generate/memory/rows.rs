@@ -118,7 +118,7 @@ impl Rows {
     /// still lacks it.
     pub fn reserve(&mut self, open: &Assignment) -> bool {
         let Some(row) = self.row_of(open).filter(|&row| self.lack(row) > 0) else { return false };
-        self.used.insert((row, hash(&open.direction)));
+        self.claim(row, &open.direction);
         self.note_number(row, open.number)
     }
 

@@ -8,7 +8,7 @@ use super::{
     Mention, NamingLine, Problem, SpecError, mention, naming_line, options, outline, plain,
 };
 use crate::generate::direction::Axis;
-use crate::generate::input::{Unreadable, read_text, template};
+use crate::generate::input::{Unreadable, read_text};
 
 /// The largest spec, in bytes on disk. It is already more than most models can read.
 pub const MAX_BYTES: usize = 1 << 20;
@@ -39,12 +39,7 @@ pub struct Spec {
 impl Spec {
     /// Reads a file or a pipe that holds UTF-8, or UTF-16 with a byte-order mark.
     pub fn read(path: &Path) -> Result<Self, SpecError> {
-        Self::read_filled(path, &[])
-    }
-
-    /// Reads a spec, and fills each `{key}` that `variables` has a value for.
-    pub fn read_filled(path: &Path, variables: &[(String, String)]) -> Result<Self, SpecError> {
-        Self::parse(path, &template::fill_variables(&Self::text_of(path)?, variables))
+        Self::parse(path, &Self::text_of(path)?)
     }
 
     /// A spec's text as it stands.
