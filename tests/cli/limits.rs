@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::support::{Project, Running, notes};
+use crate::support::{Project, Running, notes, until};
 
 #[test]
 fn a_cost_cap_is_used_to_the_last_whole_variant_and_a_resume_can_raise_it() {
@@ -129,8 +129,12 @@ fn a_rate_limit_pauses_every_launch_shrinks_the_wave_and_spends_no_attempt() {
     assert_eq!(outcome.events("paused").len(), 1);
     assert_eq!(project.calls().iter().filter(|call| *call == "1.1").count(), 2);
 
-    let always = "[ $(calls) -le 7 ] && exit 75; write";
-    let outcome = Project::new().generate("infinite", always, "--max-waves 2").exits(0);
+    // Two pauses narrow the wave to three, and its five variants win one place back.
+    let project = Project::new();
+    let running = project.launch("infinite", "exit 75", "--max-waves 2");
+    until("a second pause", || running.stdout_so_far().matches(r#""paused""#).count() >= 2);
+    project.set_agent("write");
+    let outcome = running.wait().exits(0);
     assert_eq!(outcome.each("wave", "size"), json!([5, 4]));
 }
 
